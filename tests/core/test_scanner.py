@@ -1,3 +1,4 @@
+import dataclasses
 import gzip
 import math
 import socket
@@ -9,6 +10,11 @@ import pytest
 
 import tellwhy
 from tellwhy.detect.mail import message
+from tellwhy.read.inputs import read_input
+from tellwhy.read.links import link_artifact
+from tellwhy.read.texts import text_artifact
+from tellwhy.scanner.tree import TreeScanner
+from tellwhy.site.home import Home
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PHISH = EXAMPLES / "mail" / "account-on-hold.eml"
@@ -98,3 +104,25 @@ def test_wrong_settings_are_named(home):
     (home / "settings.toml").write_text('authentication_server = "mx.example.org"')
     with pytest.raises(tellwhy.TellwhyError, match=r"settings\.toml.*authentication_server"):
         tellwhy.Scanner()
+
+
+def test_a_damaged_model_ends_a_scan_unless_failures_are_taken_over(home):
+    (home / "models").mkdir(parents=True)
+    (home / "models" / "text.tellwhy").write_bytes(b"cut short")
+    with pytest.raises(tellwhy.TellwhyError, match="damaged"):
+        tellwhy.Scanner().scan("See you at five", kind="text")
+    scanner = TreeScanner(Home().knowledge(), on_failure=lambda error: "ask the admin")
+    text, link = scanner.judge([text_artifact("Hello"), link_artifact("https://example.com/")])
+    assert (text.verdict, text.error, link.verdict) == ("unscanned", "ask the admin", "benign")
+
+
+def test_an_item_on_which_even_the_rules_fail_is_unscanned():
+    class BrokenLists:
+        def check(self, *arguments):
+            raise RuntimeError("broken")
+
+    knowledge = dataclasses.replace(Home().knowledge(), file_lists=BrokenLists())
+    artifacts = [*read_input(RECEIPT), link_artifact("https://example.com/")]
+    mail, link = TreeScanner(knowledge).judge(artifacts)
+    assert (mail.verdict, mail.complete, link.verdict) == ("unscanned", False, "benign")
+    assert "broken" in mail.error

@@ -98,6 +98,14 @@ class Judge:
             result.decided_by = rule.id
 
 
+def give_up(artifact: Artifact, kind: str) -> None:
+    """Set the `result` of an artifact with an error, on which not even the rules could be tried."""
+    artifact.result = Result(
+        kind, artifact.source, artifact.name, "unscanned", None, None, None, None, False, (), ()
+    )
+    _attach_parts(artifact, artifact.result)
+
+
 def _attach_parts(artifact: Artifact, result: Result) -> None:
     result.children = tuple([child.result for child in artifact.children if child.result])
     if unread := unread_reasons(artifact):

@@ -1,7 +1,7 @@
 """Takes artifacts in batches, and judges each batch from its leaves up."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
 from tellwhy.core import limits
@@ -16,14 +16,24 @@ from tellwhy.detect.detector import Detector
 from tellwhy.read.formats import cause_of
 from tellwhy.rules.rule import Rule
 from tellwhy.rules.rulebook import check_rule, with_builtin
-from tellwhy.scanner.judge import Judge
+from tellwhy.scanner.judge import Judge, give_up
 
 _BATCH_BYTES = 4 * limits.MEGABYTE
 _BYTES_OF_A_LINE = 512
 
 
+def _cause_or_raise(error: Exception) -> str:
+    if isinstance(error, TellwhyError):
+        raise error
+    return cause_of(error)
+
+
 class TreeScanner:
-    """Judges artifacts by what it is given, and touches nothing else."""
+    """Judges artifacts by what it is given, and touches nothing else.
+
+    An item that cannot be judged is `unscanned`, with the cause that `on_failure` words. Unless
+    another is given, a wrong rule or model ends the scan instead.
+    """
 
     def __init__(
         self,
@@ -32,10 +42,11 @@ class TreeScanner:
         *,
         explain: bool = False,
         excerpts: bool = False,
+        on_failure: Callable[[Exception], str] = _cause_or_raise,
     ) -> None:
         self.knowledge = knowledge
         self.rules = with_builtin(rules)
-        self._explain, self._excerpts = explain, excerpts
+        self._explain, self._excerpts, self._on_failure = explain, excerpts, on_failure
         self._judge_of = cache(self._make_judge)
         for rule in rules:
             for kind in rule_kinds(rule):
@@ -66,8 +77,8 @@ class TreeScanner:
             self.judge(children)
 
     def _judge_kind(self, kind: str, failed: bool, group: Sequence[Artifact]) -> None:
-        judge = self._judge_of(kind, failed)
         try:
+            judge = self._judge_of(kind, failed)
             if find_parts := judge.detector.parts:
                 for artifact in group:
                     parts = list(find_parts(artifact, self.knowledge))
@@ -75,17 +86,18 @@ class TreeScanner:
                     flagged = [part for part in parts if part.result and part.result.flagged]
                     artifact.children = sorted(flagged, key=lambda part: -part.severity)
             judge.judge(Findings(judge.detector.signals, Batch(group, self.knowledge)))
-        except TellwhyError:
-            raise
         except Exception as error:  # the one place that contains a failing detector
+            if len(group) > 1:
+                self._judge_kind(kind, failed, group[: len(group) // 2])
+                self._judge_kind(kind, failed, group[len(group) // 2 :])
+                return
+            (artifact,) = group
+            cause = self._on_failure(error)
             if failed:
-                raise
-            if len(group) == 1:
-                group[0].error, group[0].content = cause_of(error), None
-                self._judge_kind(kind, True, group)
+                give_up(artifact, detector_for(kind).kind)
             else:
-                self._judge_kind(kind, False, group[: len(group) // 2])
-                self._judge_kind(kind, False, group[len(group) // 2 :])
+                artifact.error, artifact.content = cause, None
+                self._judge_kind(kind, True, group)
 
     def _make_judge(self, kind: str, failed: bool) -> Judge:
         detector = detector_for(kind)
