@@ -29,7 +29,7 @@ DEPARTMENT_WORDS = frozenset(
     notice notification notifications official online package parcel pay payment payments reply
     rewards secure security seguridad service services servicio shipping sicherheit soporte store
     suporte support team the tracking update verification wallet web your
-    """.split()  # noqa: SIM905
+    """.split()
 )
 
 

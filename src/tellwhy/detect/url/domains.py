@@ -1,14 +1,14 @@
 """What kind of place a domain is."""
 
-import re
 from enum import IntEnum
 from functools import cache
 
 from tellwhy.detect.url.listed import DomainSet, list_lines
-from tellwhy.read.links.hosts import has_public_ending, is_ip_address, split_host
-
-_PRIVATE_ADDRESS = re.compile(
-    r"(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01]))\.|\[(?:::1\]|f[cde][0-9a-f]{2}:)"
+from tellwhy.read.links.hosts import (
+    has_public_ending,
+    is_ip_address,
+    is_private_address,
+    split_host,
 )
 
 
@@ -40,7 +40,7 @@ def is_free_mail(host: str) -> bool:
 def is_internal(host: str) -> bool:
     """Whether a host can be reached only inside a private network."""
     if is_ip_address(host):
-        return _PRIVATE_ADDRESS.match(host) is not None
+        return is_private_address(host)
     return bool(host) and (not has_public_ending(host) or host.endswith(".home.arpa"))
 
 

@@ -10,6 +10,10 @@ _RESERVED_ENDINGS = ("example", "test", "invalid")
 _PRIVATE_SECTION = "===BEGIN PRIVATE DOMAINS==="
 _PLAIN_RULE = re.compile(r"\n([^/*!\s]\S*)")
 _MARKED_RULE = re.compile(r"\n(\*\.|!)(\S+)")
+# `ipaddress` would also count the ranges kept for examples, which stand for the internet.
+_PRIVATE_ADDRESS = re.compile(
+    r"(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01]))\.|\[?(?:::1\]?$|f[cde][0-9a-f]{2}:)"
+)
 
 # What a rule says of a name. A name on the way to a longer rule is in the table with no flag.
 _SUFFIX, _CHILDREN_ARE_SUFFIXES, _EXCEPTION, _SHARED = 1, 2, 4, 8
@@ -18,6 +22,11 @@ _SUFFIX, _CHILDREN_ARE_SUFFIXES, _EXCEPTION, _SHARED = 1, 2, 4, 8
 def is_ip_address(host: str) -> bool:
     """Whether a host, as a browser writes it, is an IPv4 or IPv6 address."""
     return host[host.rfind(".") + 1 :].isdigit() or host.startswith("[")
+
+
+def is_private_address(address: str) -> bool:
+    """Whether a lower-case IP address, in brackets or not, is loopback, link-local or private."""
+    return _PRIVATE_ADDRESS.match(address) is not None
 
 
 def has_public_ending(host: str) -> bool:
