@@ -34,7 +34,7 @@ def read_body(parts: list[Part]) -> Body:
             body.unread = [f"its text is longer than the limit of {MAX_TEXT_BYTES // MEGABYTE} MB"]
         text = part.text(room)
         room = max(room - len(part.data), 0)
-        page = read_html(text) if part.content_type == HTML else Page(text.replace("\r\n", "\n"))
+        page = read_html(text) if part.content_type == HTML else _plain_page(text)
         if page.truncated:
             body.unread = [f"its HTML has more than the limit of {MAX_TAGS:,} tags"]
         if not part.passed_over:
@@ -57,6 +57,10 @@ def links_of(page: Page) -> list[str]:
         labels = set(find_links(" ".join([link.text for link in page.links])))
         written = [address for address in written if address not in labels]
     return [link.target for link in page.links] + written
+
+
+def _plain_page(text: str) -> Page:
+    return Page(text.replace("\r\n", "\n") if "\r" in text else text)
 
 
 def _join(pages: list[Page]) -> Page:

@@ -3,6 +3,7 @@
 import binascii
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 import webencodings
 
@@ -17,7 +18,7 @@ _CODE_PAGES = {
 _BASE64_RUN = re.compile(rb"[^=]++=*+\s*+")
 _PROSE = re.compile(rb"\s*+(?:<|(?:[^\s]{1,20}+ ){2}[^\s]{1,20}+\s)")
 _READABLE_RUN = re.compile(rb"[ -~\0]{20}")
-_PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
+_PADDED_SOFT_BREAK = re.compile(rb"=[ \t][ \t]*+(?=\r?\n)")
 _UUENCODED_LINE = re.compile(rb"^[!-M][ -`]*", re.MULTILINE)
 _ENCODED_WORD = re.compile(r"=\?([^?\s]*+)\?([bq])\?([^?]*+)\?=(?:\s++(?==\?))?", re.IGNORECASE)
 _ENCODED_RUN = re.compile(f"(?:{_ENCODED_WORD.pattern})++", re.IGNORECASE)
@@ -25,19 +26,28 @@ _ENCODED_RUN = re.compile(f"(?:{_ENCODED_WORD.pattern})++", re.IGNORECASE)
 
 def decode_text(data: bytes, charset: str = "") -> str:
     """Text in the charset that it names, unless it is plainly UTF-8: labels are often wrong."""
-    label = charset.lower()
-    # Text in these two can be valid UTF-8 as well, which would read as something else.
-    if not (data.isascii() or label.endswith("utf-7") or ("utf-16" in label and b"\0" in data)):
-        with suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig")
-    if label.endswith("utf-7"):
+    encoding = _encoding_named(charset)
+    if encoding == "utf-7":
         # Browsers dropped UTF-7, but Outlook shows it. It can hold unpaired surrogates.
         return data.decode("utf-7", "replace").encode(errors="replace").decode()
-    encoding = webencodings.lookup(charset)
-    if encoding is None or encoding.name == "replacement" or _is_false_utf16(encoding.name, data):
-        encoding = DEFAULT_CHARSET
+    # Text in these can be valid UTF-8 as well, which would read as something else.
+    is_wide = encoding.startswith("utf-16") and b"\0" in data
+    is_shifted = encoding == "iso-2022-jp" and data.isascii()
+    if not (is_wide or is_shifted):
+        try:
+            return data.decode().removeprefix("\ufeff")
+        except UnicodeDecodeError:
+            pass
     text: str = webencodings.decode(data, encoding)[0]
     return text
+
+
+@lru_cache(maxsize=64)
+def _encoding_named(charset: str) -> str:
+    if charset.lower().endswith("utf-7"):
+        return "utf-7"
+    encoding = webencodings.lookup(charset)
+    return encoding.name if encoding and encoding.name != "replacement" else DEFAULT_CHARSET
 
 
 def decode_code_page(data: bytes, code_page: int) -> str:
@@ -50,10 +60,6 @@ def charset_of(code_page: int) -> str:
     if 28_591 <= code_page <= 28_606:
         return f"iso-8859-{code_page - 28_590}"
     return _CODE_PAGES.get(code_page, f"windows-{code_page}")
-
-
-def _is_false_utf16(charset: str, data: bytes) -> bool:
-    return charset.startswith("utf-16") and data.isascii() and b"\0" not in data
 
 
 def is_prose(data: bytes) -> bool:
@@ -75,7 +81,7 @@ def undo_transfer_encoding(data: bytes, encoding: str) -> bytes:
     if "base64" in encoding:
         return _decode_base64(data)
     if "quotedprintable" in encoding:
-        return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=", data) if b"= " in data else data)
+        return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=", data))
     if "uue" in encoding:
         with suppress(binascii.Error):
             return b"".join(map(binascii.a2b_uu, _UUENCODED_LINE.findall(data)))
@@ -84,13 +90,15 @@ def undo_transfer_encoding(data: bytes, encoding: str) -> bytes:
 
 def _decode_base64(data: bytes) -> bytes:
     """Skip stray characters, and read on past padding that comes early."""
-    return b"".join([_decode_base64_run(run[0]) for run in _BASE64_RUN.finditer(data)])
+    return b"".join(map(_decode_base64_run, _BASE64_RUN.findall(data)))
 
 
 def _decode_base64_run(run: bytes) -> bytes:
     for missing in (b"", b"==", b"A=="):
-        with suppress(binascii.Error):
+        try:
             return binascii.a2b_base64(run + missing)
+        except binascii.Error:
+            continue
     return b""
 
 

@@ -1,6 +1,7 @@
 """The few headers that a mail client writes, in its user's language, when mail is copied."""
 
 import re
+from collections.abc import Iterator
 
 from tellwhy.read.mail.headers import Headers
 
@@ -18,13 +19,17 @@ _FIELD_NAMES = {
     "other": "importance priority attachments organization wichtigkeit anlagen",
 }
 _FIELD_OF = {word: field for field, words in _FIELD_NAMES.items() for word in words.split()}
-FROM_LINE = re.compile(
-    rf"\n[> \t*]*+(?:{'|'.join(_FIELD_NAMES['from'].split())}|보낸 사람)[ \xa0*]*+[:：]",
-    re.IGNORECASE,
-)
+_LABELLED_LINE = re.compile(r"\n[> \t*]*+([^\n *\xa0:：]{2,9}+(?: 사람)?)[ \xa0*]*+[:：]")
 _FIELD_LINE = re.compile(r"[ \t*]*+([^:：]{1,30})[:：][* \t\xa0]*+(.*)")
 _TECHNICAL_FIELDS = ("x-", "message-id", "mime-", "content-", "in-reply-to", "references")
 _MAX_LINES = 40
+
+
+def from_lines(text: str) -> Iterator[int]:
+    """Where each line starts that names a sender."""
+    for line in _LABELLED_LINE.finditer(f"\n{text}"):
+        if _FIELD_OF.get(line[1].lower().replace(" ", "")) == "from":
+            yield line.start()
 
 
 def read_copied_headers(lines: list[str], first: int) -> tuple[Headers, int]:

@@ -1,7 +1,7 @@
 """The header block of a message or of one of its parts."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
@@ -17,8 +17,8 @@ _FAMILIAR_FIELD = re.compile(
     re.IGNORECASE,
 )
 # A line that starts no field carries on the last one, even if its indent has been lost.
-_FIELD = re.compile(rf"^([!-9;-~]++)[ \t]*+:(?!//)[ \t]*+(.*+(?:\n(?!{_NAME}).*+)*+)", re.MULTILINE)
-_LINE_BREAK = re.compile(r"\r?\n[ \t]*")
+_FIELD_START = re.compile(r"\n([!-9;-~]++)[ \t]*+:(?!//)[ \t]*+")
+_LINE_BREAK = re.compile(r"\n[ \t]*+")
 _CHARSET = re.compile(rb"""charset=["']?([\w-]+)""", re.IGNORECASE)
 _PARAMETER = re.compile(
     r"""(?<![\w-])([\w-]++)(?:\*(\d{1,4}))?(\*?)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;]*+))"""
@@ -35,7 +35,7 @@ class Headers:
     __slots__ = ("_first", "fields")
 
     def __init__(self, fields: Iterable[tuple[str, str]] = ()) -> None:
-        self.fields = [(name.lower(), value) for name, value in fields]
+        self.fields = list(fields)
         self._first = dict(reversed(self.fields))
 
     def __contains__(self, name: str) -> bool:
@@ -43,15 +43,20 @@ class Headers:
 
     def get(self, name: str) -> str:
         """The topmost value of a field, or "" if there is none."""
-        return _unfold(self._first.get(name, ""))
+        value = self._first.get(name)
+        return _unfold(value) if value else ""
 
     def get_all(self, name: str) -> list[str]:
         """Every value of a field, from the top down."""
         return [_unfold(value) for field, value in self.fields if field == name]
 
+    @property
+    def has_repeats(self) -> bool:
+        return len(self._first) < len(self.fields)
+
 
 def _unfold(value: str) -> str:
-    return (_LINE_BREAK.sub(" ", value) if "\n" in value else value).strip()
+    return (_LINE_BREAK.sub(" ", value.replace("\r\n", "\n")) if "\n" in value else value).strip()
 
 
 def read_headers(raw: bytes, start: int, end: int) -> tuple[Headers, int]:
@@ -72,17 +77,20 @@ def read_headers(raw: bytes, start: int, end: int) -> tuple[Headers, int]:
     block = raw[start:stop]
     charset = None if block.isascii() else _CHARSET.search(block)
     text = decode_text(block, charset[1].decode() if charset else "")
-    return Headers(_FIELD.findall(text)), body
+    pieces = _FIELD_START.split(f"\n{text}")
+    return Headers(zip(map(str.lower, pieces[1::2]), pieces[2::2], strict=True)), body
 
 
 def headers_pass_the_limit(raw: bytes, start: int, end: int) -> bool:
     """Whether `read_headers` gives up before the blank line that ends them."""
     limit = start + MAX_HEADER_BYTES
-    has_none = raw.startswith((b"\n", b"\r\n"), start)
-    return end > limit and not has_none and not _BLANK_LINE.search(raw, start, limit)
+    return end > limit and not (
+        raw.startswith((b"\n", b"\r\n"), start) or _BLANK_LINE.search(raw, start, limit)
+    )
 
 
-def split_parameters(value: str) -> tuple[str, dict[str, str]]:
+@lru_cache(maxsize=64)
+def split_parameters(value: str) -> tuple[str, Mapping[str, str]]:
     """A value such as `text/plain; name="a.txt"`, with continued parameters (RFC 2231) joined."""
     parameters: dict[str, str] = {}
     continued: dict[str, list[tuple[int, bool, str]]] = {}
@@ -106,6 +114,8 @@ def transfer_encoding(value: str) -> str:
 
 def contradicts_itself(headers: Headers) -> bool:
     """Whether repeated fields give a part two readings. Some clients take the last of them."""
+    if not headers.has_repeats:
+        return False
     types, encodings = headers.get_all("content-type"), headers.get_all("content-transfer-encoding")
     if len(types) < 2 and len(encodings) < 2:
         return False

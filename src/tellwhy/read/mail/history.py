@@ -5,7 +5,7 @@ from itertools import islice
 
 import msgspec
 
-from tellwhy.read.mail.copied_headers import FROM_LINE, copied_field, read_copied_headers
+from tellwhy.read.mail.copied_headers import copied_field, from_lines, read_copied_headers
 from tellwhy.read.mail.headers import Headers
 
 _FORWARD_MARKERS = (
@@ -17,6 +17,7 @@ _FORWARD_MARKERS = (
 )
 _FORWARD_MARKER = re.compile(_FORWARD_MARKERS, re.IGNORECASE)
 _RULER = re.compile(r"[> ]*+(?:-{2,}+.{0,80}-|_{8,})\s*+$")
+_QUOTED_LINE = re.compile(r"\n>")
 _QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
 _REPLY_SUBJECT = re.compile(
     r"\s*+(?:\[[^\]]{0,60}\]\s*+)*+(?:re|aw|sv|antw|res|r|rif|odp|ynt|ответ|回复|答复|回覆|返信|회신)"
@@ -61,10 +62,10 @@ def _cut_at_copied_headers(text: str, is_reply: bool) -> tuple[str, str, Forward
     """Cut where a client has copied the From and Subject of an earlier message."""
     lines: list[str] = []
     line, counted = 0, 0
-    for start in islice(FROM_LINE.finditer("\n" + text), _MAX_BLOCKS_TRIED):
+    for start in islice(from_lines(text), _MAX_BLOCKS_TRIED):
         lines = lines or text.split("\n")
-        line += text.count("\n", counted, start.start())
-        counted = start.start()
+        line += text.count("\n", counted, start)
+        counted = start
         if cut := _cut_at_line(lines, line, is_reply):
             return cut
     return text, "", None
@@ -97,7 +98,7 @@ def _cut_at_line(
 
 
 def _separate_quoted_lines(text: str) -> tuple[str, str]:
-    if "\n>" not in text and not text.startswith(">"):
+    if not _QUOTED_LINE.search(f"\n{text}"):
         return text.strip(), ""
     new: list[str] = []
     quoted: list[str] = []

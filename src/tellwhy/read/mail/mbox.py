@@ -100,7 +100,7 @@ def _messages(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
             raw = b"".join(pieces)
             pieces, size = [], 0
             if raw:
-                yield _ESCAPED_FROM.sub(b"\n", raw) if b">From " in raw else raw, oversized
+                yield _ESCAPED_FROM.sub(b"\n", raw), oversized
 
 
 def _pieces(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:

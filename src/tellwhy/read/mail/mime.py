@@ -1,7 +1,7 @@
 """Take a MIME message apart, and read damaged structure as a mail client would show it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 import msgspec
@@ -231,6 +231,8 @@ class _Walk:
         if part.content_type != PLAIN or part.attached or self._parts_left < 0:
             return [part]
         pieces = _UUENCODED_FILE.split(part.data, self._parts_left + 1)
+        if len(pieces) == 1:
+            return [part]
         part.data = b"".join(pieces[::3])
         files = [
             Part("", undo_transfer_encoding(lines, "uue"), "", decode_text(name), attached=True)
@@ -253,7 +255,7 @@ def _shown_as(text_type: str) -> str:
 
 
 def _leaf(
-    headers: Headers, content_type: str, parameters: dict[str, str], data: bytes, encoding: str
+    headers: Headers, content_type: str, parameters: Mapping[str, str], data: bytes, encoding: str
 ) -> Part:
     disposition, details = split_parameters(headers.get("content-disposition"))
     filename = readable(details.get("filename") or parameters.get("name", ""))
@@ -265,7 +267,10 @@ def _leaf(
         content_type = _shown_as(content_type)
     elif _REPORT.match(content_type):
         content_type = PLAIN
-    if [parameters.get(name, "").lower() for name in ("format", "delsp")] == ["flowed", "yes"]:
+    if (
+        parameters.get("delsp", "").lower() == "yes"
+        and parameters.get("format", "").lower() == "flowed"
+    ):
         # Flowed text (RFC 3676) may be broken in the middle of a word or a link.
         data = data.replace(b" \r\n", b"").replace(b" \n", b"")
     charset = parameters.get("charset", "").partition(" ")[0].strip("'")
