@@ -30,7 +30,7 @@ _LIBRARIES = st.sampled_from(["WS2_32.dll", "OLEAUT32.dll", "hal.SYS", "a.b.ocx"
 @settings(max_examples=25)
 @given(
     machine=st.sampled_from([build.X86, build.X64, build.ARM64]),
-    size=st.integers(1, 100_000),
+    size=st.integers(1, 100_000) | st.integers(140_000, 200_000),
     imports=st.dictionaries(_LIBRARIES, st.lists(_NAMES | st.integers(1, 700), min_size=1)),
     exports=st.lists(st.none() | _NAMES, max_size=5),
     resources=st.lists(st.tuples(st.integers(1, 5), st.binary(min_size=1)), max_size=4),
@@ -58,6 +58,7 @@ def test_a_huge_import_table_has_pefiles_hash_but_hides_nothing(tmp_path):
         ({}, "Windows program (EXE) for x64"),
         ({"machine": build.X86, "is_library": True}, "Windows library (DLL) for x86"),
         ({"machine": build.ARM64, "subsystem": 1}, "Windows driver or system component for ARM64"),
+        ({"subsystem": 10}, "Firmware (UEFI) program for x64"),
     ],
 )
 def test_ordinary_programs_are_benign_and_described(parts, kind):

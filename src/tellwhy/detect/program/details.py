@@ -12,7 +12,12 @@ from tellwhy.read.programs.columns import PUBLISHED
 from tellwhy.read.programs.program import Directory, Program
 from tellwhy.read.programs.symbols import import_hash
 
-_PROCESSORS = {0x14C: "x86", 0x8664: "x64", 0x1C0: "ARM", 0x1C4: "ARM", 0xAA64: "ARM64"}
+_PROCESSORS = {
+    0x14C: "x86", 0x8664: "x64", 0x200: "Itanium", 0x1C0: "ARM", 0x1C2: "ARM", 0x1C4: "ARM",
+    0xAA64: "ARM64", 0xA641: "ARM64", 0xA64E: "ARM64",
+}  # fmt: skip
+_FIRMWARE = range(10, 14)
+"""Values of `Subsystem`."""
 _CLAIMS = ("CompanyName", "FileDescription", "FileVersion", "OriginalFilename")
 _CLAIM_LETTERS = 100
 _NOTED = (
@@ -63,4 +68,5 @@ def _type(program: Program) -> str:
     if Directory.DOTNET in (program.directories or ()):
         return f".NET {role}, whose imports do not show what it can do"
     machine = int(columns["Machine"])
-    return f"Windows {role} for {_PROCESSORS.get(machine, f'processor {machine:#x}')}"
+    kind = "Firmware (UEFI) program" if columns["Subsystem"] in _FIRMWARE else f"Windows {role}"
+    return f"{kind} for {_PROCESSORS.get(machine, f'processor {machine:#x}')}"

@@ -39,7 +39,7 @@ def read_appended(image: Image) -> tuple[Appended, bytes | None]:
 
 
 def _loaded_end(image: Image) -> int:
-    ends = [section.offset + section.raw_size for section in image.sections if section.raw_size]
+    ends = [section.offset + section.raw_size for section in image.sections if section.is_stored]
     end = max(ends, default=image.header["SizeOfHeaders"])
     # Go and MinGW leave a table of symbols here, and then one of strings that gives its own size.
     if image.header["PointerToSymbolTable"] == end:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
-from tellwhy.read.programs.program import Library, Section
+from tellwhy.read.programs.program import Library, Ordinal, Section
 
 PUBLISHED = (
     "Machine", "SizeOfOptionalHeader", "Characteristics", "MajorLinkerVersion",
@@ -71,11 +72,11 @@ def section_columns(sections: Sequence[Section], entropies: Sequence[float]) -> 
 
 
 def import_columns(libraries: Sequence[Library]) -> Columns:
-    kinds = [type(function) for library in libraries for function in library.functions]
+    kinds = list(map(type, chain.from_iterable(library.functions for library in libraries)))
     return {
         "ImportsNbDLL": len(libraries),
         "ImportsNb": len(kinds),
-        "ImportsNbOrdinal": kinds.count(int),
+        "ImportsNbOrdinal": kinds.count(Ordinal),
     }
 
 

@@ -146,10 +146,10 @@ def _header_columns(header: _Header) -> Columns:
     return columns
 
 
-def _function(library: str, name: str) -> str | int:
+def _function(library: str, name: str) -> str:
     # The 2017 records leave a function that is imported by number without a name.
-    ordinal = _ORDINAL.fullmatch(name)
-    return numbered_function(library, int(ordinal[1])) if ordinal else name or 0
+    ordinal = _ORDINAL.fullmatch(name or "ordinal0")
+    return numbered_function(library if name else "", int(ordinal[1])) if ordinal else name
 
 
 def _directories(record: _Record) -> list[Directory] | None:

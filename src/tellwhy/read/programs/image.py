@@ -6,6 +6,9 @@ tables use too. Where the specification and Windows differ, addresses are resolv
 
 import struct
 from bisect import bisect_right
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import NamedTuple
 
 from tellwhy.core.errors import Unreadable
 from tellwhy.read.programs.program import Directory, Section
@@ -39,6 +42,18 @@ _DIRECTORY = struct.Struct("<2I")
 _DIRECTORY_COUNT = 16
 _SECTION = struct.Struct("<8s4I12xI")
 _PAGE, _SECTOR = 0x1000, 0x200
+_LONGEST_STRING = 512
+
+
+class _Mapping(NamedTuple):
+    """Addresses from `start` up to `end`, whose bytes lie `shift` further on in the file."""
+
+    start: int
+    end: int
+    shift: int
+
+
+_NOTHING = _Mapping(0, 0, 0)
 
 
 class Image:
@@ -53,15 +68,20 @@ class Image:
         except struct.error:
             raise Unreadable("the program is cut short inside its headers") from None
         self.is_64_bit = self.header["Magic"] == MAGIC_64
-        self.sections.sort(key=lambda section: section.address)
-        self._starts = [self._loaded_at(section) for section in self.sections]
-        self._stored = [self._stored_at(section) for section in self.sections]
+        self.sections.sort(key=attrgetter("address"))
+        # With sections closer together than a page, the file is loaded just as it is stored.
+        self._is_flat = self.header["SectionAlignment"] < _PAGE
+        self._alignment = self.header["FileAlignment" if self._is_flat else "SectionAlignment"] or 1
+        headers = len(data) if self._is_flat else _up(self.header["SizeOfHeaders"], _PAGE)
+        self._headers = _Mapping(0, headers, 0)
+        self._mappings = [self._mapped(section) for section in self.sections]
+        self._starts = [mapping.start for mapping in self._mappings]
 
     def section_bytes(self) -> list[memoryview]:
         """The bytes of each section as stored in the file, padding included."""
         return [
-            self.view[start : start + section.raw_size]
-            for section, start in zip(self.sections, self._stored, strict=True)
+            self.view[start + shift : start + shift + section.raw_size]
+            for section, (start, _, shift) in zip(self.sections, self._mappings, strict=True)
         ]
 
     def has(self, directory: Directory) -> bool:
@@ -69,40 +89,55 @@ class Image:
 
     def section_at(self, address: int) -> Section | None:
         """The section that holds an address once the program is loaded."""
-        index = self._index_of(address)
-        return None if index is None else self.sections[index]
+        index = bisect_right(self._starts, address) - 1
+        if index < 0:
+            return None
+        section = self.sections[index]
+        size = _up(max(section.virtual_size, section.raw_size), self._alignment)
+        return section if address - self._starts[index] < size else None
 
     def read(self, address: int, size: int) -> memoryview:
         """Up to `size` bytes at an address; none where memory is only filled in at run time."""
-        index = self._index_of(address)
-        if index is None:
-            return self.view[address : address + size]
-        section = self.sections[index]
-        start = address - self._starts[index] + self._stored[index]
-        return self.view[start : min(start + size, section.offset + section.raw_size)]
+        _, end, shift = self._mapping_at(address)
+        return self.view[address + shift : min(address + size, end) + shift]
+
+    def strings(self, addresses: Iterable[int]) -> list[bytes]:
+        """The text at each address, up to the zero that ends it."""
+        data, found = self.data, []
+        start, end, shift = _NOTHING
+        for address in addresses:
+            if not start <= address < end:
+                start, end, shift = self._mapping_at(address)
+            at, stop = address + shift, address + _LONGEST_STRING
+            stop = (stop if stop < end else end) + shift
+            zero = data.find(0, at, stop)
+            found.append(data[at : stop if zero < 0 else zero])
+        return found
 
     def report(self, problem: str) -> None:
         """Note, once, that a part of the program could not be read."""
         if problem not in self.damage:
             self.damage.append(problem)
 
-    def _index_of(self, address: int) -> int | None:
+    def _mapping_at(self, address: int) -> _Mapping:
         index = bisect_right(self._starts, address) - 1
-        if index < 0:
-            return None
-        section, into = self.sections[index], address - self._starts[index]
-        return index if into < section.virtual_size or into < section.raw_size else None
+        if index >= 0 and address < (mapping := self._mappings[index]).end:
+            return mapping
+        is_in_headers = 0 <= address < self._headers.end and not self.section_at(address)
+        return self._headers if is_in_headers else _NOTHING
 
-    def _loaded_at(self, section: Section) -> int:
-        alignment = self.header["SectionAlignment"]
-        if alignment < _PAGE:
-            alignment = self.header["FileAlignment"]
-        return section.address - section.address % max(alignment, 1)
+    def _mapped(self, section: Section) -> _Mapping:
+        start = section.address - section.address % self._alignment
+        if self._is_flat and section.offset == section.address:
+            return _Mapping(start, start + section.raw_size, section.offset - start)
+        # Windows loads whole sectors, which packers use to mislead other readers.
+        offset = section.offset - section.offset % _SECTOR
+        size = _up(section.offset + section.raw_size, _SECTOR) - offset if section.is_stored else 0
+        return _Mapping(start, start + size, offset - start)
 
-    def _stored_at(self, section: Section) -> int:
-        # Windows rounds offsets down to a sector, which packers use to mislead other readers.
-        is_flat = self.header["SectionAlignment"] < _PAGE and section.offset == section.address
-        return section.offset if is_flat else section.offset - section.offset % _SECTOR
+
+def _up(size: int, step: int) -> int:
+    return size + -size % step
 
 
 def _read_headers(data: bytes) -> tuple[dict[str, int], list[tuple[int, int]], list[Section]]:

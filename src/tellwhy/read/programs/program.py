@@ -23,7 +23,7 @@ class Directory(IntEnum):
     DOTNET = 14
 
 
-class Section(NamedTuple):
+class Section(msgspec.Struct, gc=False):
     """One part of a program: what it may do, and where it lies in memory and in the file."""
 
     name: str
@@ -33,12 +33,23 @@ class Section(NamedTuple):
     address: int = 0
     offset: int = 0
 
+    @property
+    def is_stored(self) -> bool:
+        """At offset 0, a section is empty memory whatever size it states, as Watcom writes it."""
+        return self.offset > 0 and self.raw_size > 0
 
-class Library(NamedTuple):
-    """A library and the functions taken from it: by name, or by number where none is known."""
+
+class Ordinal(str):
+    """A function that is known by its number alone, spelled as in an import hash: `ord17`."""
+
+    __slots__ = ()
+
+
+class Library(msgspec.Struct, gc=False):
+    """A library and the functions taken from it."""
 
     name: str
-    functions: Sequence[str | int]
+    functions: Sequence[str]
 
 
 class Appended(NamedTuple):

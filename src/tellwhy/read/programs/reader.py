@@ -6,7 +6,7 @@ from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import Unreadable
 from tellwhy.read.programs.appended import read_appended
 from tellwhy.read.programs.columns import import_columns, resource_columns, section_columns
-from tellwhy.read.programs.entropy import entropies
+from tellwhy.read.programs.entropy import entropy
 from tellwhy.read.programs.image import Image
 from tellwhy.read.programs.program import Appended, Directory, Program
 from tellwhy.read.programs.resources import read_resources, read_version
@@ -42,7 +42,7 @@ def _check_sections(image: Image) -> None:
     ends = [
         section.offset + min(section.raw_size, section.virtual_size or section.raw_size)
         for section in image.sections
-        if section.raw_size
+        if section.is_stored
     ]
     if image.has(Directory.CERTIFICATE):
         ends.append(sum(image.directories[Directory.CERTIFICATE]))
@@ -68,7 +68,7 @@ def _measure(image: Image, appended: Appended) -> Program:
     pieces = image.section_bytes() + [resource.data for resource in resources]
     if sum(map(len, pieces)) > MAX_OVERLAP * len(image.data):
         raise Unreadable(f"its parts overlap past the limit of {MAX_OVERLAP} times its size")
-    measured = entropies(pieces)
+    measured = list(map(entropy, pieces))
     of_sections, of_resources = measured[: len(image.sections)], measured[len(image.sections) :]
     columns = {
         **image.header,

@@ -1,26 +1,27 @@
 """The functions that a program takes from libraries, and how many it offers to others."""
 
 import hashlib
-import re
+import string
 import struct
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import Literal
 
 import numpy as np
 import ordlookup
 
 from tellwhy.read.programs.image import Image
-from tellwhy.read.programs.program import Directory, Library
+from tellwhy.read.programs.program import Directory, Library, Ordinal
 
 MAX_IMPORTS = 65_536
 MAX_LIBRARIES = 4096
 
-_MAX_NAME = 512
 _HINT_BYTES = 2
 _PEFILE_ENTRIES = 8193
-_FUNCTION_NAME = re.compile(rb"[\w.?@$()<>]++(?![^\0])")
-_LIBRARY_NAME = re.compile(rb"[ !#-)+-;=@-{}~]++(?![^\0])")
+_IN_PEFILE_NAMES = f"{string.ascii_letters}{string.digits}_.?@$()<>".encode()
 _IMPORT_DESCRIPTOR = struct.Struct("<I8x2I")
 _DELAY_DESCRIPTOR = struct.Struct("<2I8xI12x")
+_RELATIVE_ADDRESSES = 1
 _EXPORT_DIRECTORY = struct.Struct("<20x3I4xI")
 _DAMAGED_IMPORTS = "the program's list of imported functions is damaged"
 
@@ -30,85 +31,78 @@ class ImportReader:
 
     def __init__(self, image: Image) -> None:
         self._image = image
-        self._thunk = struct.Struct("<Q" if image.is_64_bit else "<I")
-        self._by_ordinal = 1 << (8 * self._thunk.size - 1)
-        self._imports_left = self._limit = min(MAX_IMPORTS, len(image.data) // self._thunk.size)
+        self._thunk_type: Literal["Q", "I"] = "Q" if image.is_64_bit else "I"
+        self._thunk_size = struct.calcsize(self._thunk_type)
+        self._by_ordinal = 1 << (8 * self._thunk_size - 1)
+        self._imports_left = self._limit = min(MAX_IMPORTS, len(image.data) // self._thunk_size)
 
     def at_start(self) -> list[Library]:
         """The libraries that Windows loads with the program."""
         libraries = []
         for lookup, name, addresses in self._descriptors(Directory.IMPORTS, _IMPORT_DESCRIPTOR):
-            if not name:
+            if not name or not addresses:  # Windows stops here, though the rest is not zero.
                 break
             libraries.append(self._library(name, self._thunks(lookup) or self._thunks(addresses)))
         return [library for library in libraries if library.functions]
 
     def delayed(self) -> list[Library]:
         """The libraries that are loaded when first used."""
-        descriptors = self._descriptors(Directory.DELAYED_IMPORTS, _DELAY_DESCRIPTOR)
-        return [
-            self._library(name, self._thunks(lookup))
-            for is_relative, name, lookup in descriptors
-            # Packed programs fill this table in later; Visual C++ 6 wrote another kind of address.
-            if is_relative == 1 and self._image.read(name, 1)
-        ]
+        libraries = []
+        for form, name, lookup in self._descriptors(Directory.DELAYED_IMPORTS, _DELAY_DESCRIPTOR):
+            # Visual C++ 6 wrote addresses that include the program's own.
+            base = 0 if form == _RELATIVE_ADDRESSES else self._image.header["ImageBase"]
+            # Packed programs fill this table in later.
+            if form <= _RELATIVE_ADDRESSES and self._image.read(name - base, 1):
+                libraries.append(self._library(name, self._thunks(lookup - base), base))
+        return libraries
 
     def _descriptors(self, directory: Directory, entry: struct.Struct) -> Iterator[tuple[int, ...]]:
         address, _ = self._image.directories[directory]
-        if not address:
-            return
-        for index, fields in enumerate(self._entries(address, entry, MAX_LIBRARIES + 1)):
-            if not any(fields):
-                return
+        table = self._table(address, entry.size, MAX_LIBRARIES + 1)
+        for index, fields in enumerate(takewhile(any, entry.iter_unpack(table))):
             if index == MAX_LIBRARIES:
                 self._image.report(f"past the limit of {MAX_LIBRARIES:,} imported libraries")
                 return
             yield fields
 
-    def _entries(self, address: int, entry: struct.Struct, most: int) -> Iterator[tuple[int, ...]]:
-        table = self._image.read(address, most * entry.size)
-        return entry.iter_unpack(table[: len(table) - len(table) % entry.size])
+    def _table(self, address: int, entry_size: int, most: int) -> memoryview:
+        table = self._image.read(address, most * entry_size if address else 0)
+        return table[: len(table) - len(table) % entry_size]
 
     def _thunks(self, address: int) -> list[int]:
-        thunks: list[int] = []
-        if address:
-            for (thunk,) in self._entries(address, self._thunk, self._imports_left + 1):
-                if not thunk:
-                    break
-                thunks.append(thunk)
+        table = self._table(address, self._thunk_size, self._imports_left + 1)
+        thunks = list(takewhile(bool, table.cast(self._thunk_type)))
         if len(thunks) > self._imports_left:
             self._image.report(f"past the limit of {self._limit:,} imports for its size")
             thunks.pop()
         self._imports_left -= len(thunks)
         return thunks
 
-    def _library(self, name_address: int, thunks: list[int]) -> Library:
-        named = _LIBRARY_NAME.match(self._image.read(name_address, _MAX_NAME))
-        name = named[0].decode() if named else "*invalid*"
-        functions: list[str | int] = []
-        # Names lie together, so one look-up of an address serves for those that follow it.
-        start = min(thunks, default=0)
-        names = self._names_from(start)
-        for thunk in thunks:
-            if thunk & self._by_ordinal:
-                functions.append(numbered_function(name, thunk & 0xFFFF))
-                continue
-            if not start <= thunk < start + len(names):
-                start, names = thunk, self._names_from(thunk)
-            if function := _FUNCTION_NAME.match(names, thunk - start, thunk - start + _MAX_NAME):
-                functions.append(function[0].decode())
-        if not named or len(functions) < len(thunks):
+    def _library(self, name_address: int, thunks: list[int], base: int = 0) -> Library:
+        by_ordinal, to_name = self._by_ordinal, _HINT_BYTES - base
+        named = [thunk + to_name for thunk in thunks if thunk < by_ordinal]
+        spelled, *names = self._image.strings([name_address - base, *named])
+        library = spelled.decode(errors="replace")
+        odd_letters = b"".join(names).translate(None, _IN_PEFILE_NAMES).decode("latin-1")
+        is_readable = odd_letters.isascii() and (library + odd_letters).isprintable()
+        if not (is_readable and library and all(names)):
             self._image.report(_DAMAGED_IMPORTS)
-        return Library(name, functions)
+        if odd_letters:  # Such as Delphi's `%`. Published counts and hashes leave these names out.
+            names = [b"" if name.translate(None, _IN_PEFILE_NAMES) else name for name in names]
+        functions = list(map(bytes.decode, names))
+        if len(named) < len(thunks):
+            in_turn = iter(functions)
+            functions = [
+                next(in_turn) if thunk < by_ordinal else numbered_function(library, thunk & 0xFFFF)
+                for thunk in thunks
+            ]
+        return Library(library, list(filter(None, functions)))
 
-    def _names_from(self, thunk: int) -> memoryview:
-        return self._image.read(thunk + _HINT_BYTES, len(self._image.data))
 
-
-def numbered_function(library: str, ordinal: int) -> str | int:
-    """The name of a function imported by number, for the few libraries whose numbers are fixed."""
+def numbered_function(library: str, ordinal: int) -> str:
+    """A function imported by number. For a few libraries, whose numbers are fixed, its name."""
     name: bytes | None = ordlookup.ordLookup(library.encode(), ordinal)
-    return name.decode() if name else ordinal
+    return name.decode() if name else Ordinal(f"ord{ordinal}")
 
 
 def as_far_as_pefile_reads(libraries: Sequence[Library]) -> list[Library]:
@@ -118,11 +112,11 @@ def as_far_as_pefile_reads(libraries: Sequence[Library]) -> list[Library]:
     """
     listed = []
     left = _PEFILE_ENTRIES
-    for name, functions in libraries:
+    for library in libraries:
         if left <= 0:
             break
-        listed.append(Library(name, functions[:left]))
-        left -= 2 * (len(functions) + 1)
+        listed.append(Library(library.name, library.functions[:left]))
+        left -= 2 * (len(library.functions) + 1)
     return listed
 
 
@@ -132,10 +126,7 @@ def import_hash(libraries: Sequence[Library]) -> str | None:
     for library in as_far_as_pefile_reads(libraries):
         stem, _, extension = library.name.lower().rpartition(".")
         prefix = stem if stem and extension in ("dll", "ocx", "sys") else library.name
-        entries += [
-            f"{prefix}.{name}" if isinstance(name, str) else f"{prefix}.ord{name}"
-            for name in library.functions
-        ]
+        entries.append(f"{prefix}." + f",{prefix}.".join(library.functions))
     listing = ",".join(entries).lower().encode()
     return hashlib.md5(listing, usedforsecurity=False).hexdigest() if entries else None
 
