@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import shap
 
-from benchmarks.selection_tables import load_tables, split
+from benchmarks.accuracy.selection_tables import load_tables, split
 from tellwhy.learn.estimators import make_estimator
 from tellwhy.learn.predictors.trees import LEAF, Trees
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.mail_peers import run_peer, write_folder
+from benchmarks.accuracy.mail_peers import run_peer, write_folder
 from benchmarks.timing import TELLWHY, run
 from training.mail_corpus import read_corpus
 

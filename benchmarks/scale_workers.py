@@ -10,8 +10,8 @@ from pathlib import Path
 import click
 import psutil
 
+from benchmarks.cluster import Cluster
 from benchmarks.mail_speed import write_mbox
-from benchmarks.scale_cluster import Cluster
 from benchmarks.timing import TELLWHY, run
 from training.mail_corpus import read_corpus
 

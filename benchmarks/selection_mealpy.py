@@ -1,6 +1,6 @@
 """The peer: mealpy's Harris Hawks around a scikit-learn tree, as papers customarily run it.
 
-mealpy pins an old NumPy, so `benchmarks.selection` runs this file in another environment. It reads
+mealpy pins an old NumPy, so `benchmarks.accuracy.selection` runs this file in another environment. It reads
 the rows from an .npz file, and prints the subset and the CPU time of the search as JSON.
 """
 

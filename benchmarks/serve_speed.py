@@ -13,7 +13,7 @@ import click
 import numpy as np
 import psutil
 
-from benchmarks.mail_peers import run_peer, write_folder
+from benchmarks.accuracy.mail_peers import run_peer, write_folder
 from tellwhy import Scanner
 from tellwhy.report.tally import outcome
 from tests.serve.mail_server import MailServer

@@ -4,7 +4,7 @@ import gzip
 import struct
 import zlib
 
-from benchmarks.attachment_bombs import BOMBS, MB
+from benchmarks.soak.attachment_bombs import BOMBS, MB
 from tests.attachments import builders as files
 from tests.attachments.containers import zip_of
 from tests.endpoint import builders as endpoint

@@ -5,7 +5,7 @@ import struct
 import pytest
 
 import tellwhy
-from benchmarks.program_agreement import disagreements
+from benchmarks.readers.programs import disagreements
 from tests.programs.builders import CODE, DATA, FILLER, HEADER_AT, X86, program, with_directory
 
 RECORDER = {"winmm.dll": ["waveInOpen"]}

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tellwhy
-from benchmarks.program_agreement import disagreements
+from benchmarks.readers.programs import disagreements
 from tests.programs import builders as build
 from tests.programs.builders import CODE, DATA, FILLER, WRITABLE_CODE, noise, program
 

@@ -13,7 +13,7 @@ import polars as pl
 import psutil
 import pytest
 
-from benchmarks.scale_cluster import Cluster
+from benchmarks.cluster import Cluster
 from tellwhy import TellwhyError, Workers
 from tellwhy.cluster import resuming, scanning
 from tests.scale import samples

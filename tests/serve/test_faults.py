@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from benchmarks import serve_faults, serve_memory
+from benchmarks.soak import serve_faults, serve_memory
 
 pytestmark = pytest.mark.full
 

@@ -1,6 +1,6 @@
 """False alarms and speed on ordinary files, and what attachments add to the cost of a mail.
 
-    python -m benchmarks.attachments FOLDER
+    python -m benchmarks.accuracy.attachments FOLDER
 
 Each folder within FOLDER is one row. Everything in it should be harmless.
 """

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 import tellwhy
-from benchmarks.mail_peers import FLAGGED_FROM, run_peer, write_folder
+from benchmarks.accuracy.mail_peers import FLAGGED_FROM, run_peer, write_folder
 from tellwhy.learn.metrics import recall_at_false_alarms, wilson_interval
 from training.mail import fit
 from training.mail_corpus import read_corpus

@@ -1,6 +1,6 @@
 """The verdict on each sample log, and the speed of scanning large ones.
 
-python -m benchmarks.endpoint_logs DATA_DIR
+python -m benchmarks.accuracy.endpoint_logs DATA_DIR
 """
 
 import gzip

@@ -1,6 +1,6 @@
 """Whether each sample of mail is read whole: its messages, their files and their links.
 
-    python -m benchmarks.samples_mail DATA_DIR
+    python -m benchmarks.readers.mail DATA_DIR
 
 The other reader is Python's own `email`, `mailbox` and `html.parser`. For Outlook's formats it is
 olefile and tnefparse (`pip install tnefparse`), and those are compared by their files alone.

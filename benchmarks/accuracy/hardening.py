@@ -1,4 +1,4 @@
-"""`python -m benchmarks.audit_harden DATA_DIR`: word models before and after hardening."""
+"""`python -m benchmarks.accuracy.hardening DATA_DIR`: word models before and after hardening."""
 
 from pathlib import Path
 

@@ -1,6 +1,6 @@
 """Measures the program model on sources and vendors that it never saw.
 
-python -m benchmarks.program_accuracy DATA_DIR [FOLDER]
+python -m benchmarks.accuracy.programs DATA_DIR [FOLDER]
 
 For each table, the recipe is run again without it, and without any other table's copies of its
 files. FOLDER holds ordinary programs of other vendors, which the shipped model scans.

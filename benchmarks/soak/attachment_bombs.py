@@ -1,6 +1,6 @@
 """Time and memory on files that are built to exhaust a scanner.
 
-    python -m benchmarks.attachment_bombs [NAME...]
+    python -m benchmarks.soak.attachment_bombs [NAME...]
 
 Each is scanned by a fresh process. Time includes the worker; memory is the larger of the two.
 """

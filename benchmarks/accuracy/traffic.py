@@ -1,6 +1,6 @@
 """How often the offender is named in attack captures, and anyone is in benign ones.
 
-python -m benchmarks.traffic_accuracy DATA_DIR [--development]
+python -m benchmarks.accuracy.traffic DATA_DIR [--development]
 """
 
 from dataclasses import replace
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.traffic_captures import Capture, read_captures
+from benchmarks.accuracy.traffic_captures import Capture, read_captures
 from tellwhy import Scanner
 from tellwhy.core.knowledge import Knowledge
 from tellwhy.core.result import Result

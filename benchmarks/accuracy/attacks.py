@@ -1,4 +1,4 @@
-"""`python -m benchmarks.audit_shipped DATA_DIR`: the text and mail models under attack.
+"""`python -m benchmarks.accuracy.attacks DATA_DIR`: the text and mail models under attack.
 
 Each is fitted by its recipe without the test sources, and audited on threats from those.
 """
@@ -12,7 +12,7 @@ import polars as pl
 from msgspec.structs import replace
 
 import tellwhy
-from benchmarks.text_accuracy import TEST_SOURCES
+from benchmarks.accuracy.texts import TEST_SOURCES
 from tellwhy.core.artifact import Artifact
 from tellwhy.learn.model import Model
 from tellwhy.robust.scanned import read_mail

@@ -1,6 +1,6 @@
 """Trains the link model without a later feed and some legitimate sources, and scores it on them.
 
-python -m benchmarks.link_accuracy DATA_DIR
+python -m benchmarks.accuracy.links DATA_DIR
 """
 
 import tempfile

@@ -1,6 +1,6 @@
 """ADFA-LD through `tellwhy baseline` and `tellwhy scan`: recall at 1% and 5% false alarms.
 
-    python -m benchmarks.endpoint_traces DATA_DIR
+    python -m benchmarks.accuracy.endpoint_traces DATA_DIR
 
 The baseline and its limit see the training traces alone. "At the limit" is what a user gets; "on
 the curve" moves the limit until exactly that share of the validation traces is flagged.

@@ -1,7 +1,7 @@
 """`--unknown-attacks` on NSL-KDD.
 
-    python -m benchmarks.train_unknown DATA_DIR            # scores KDDTest+
-    python -m benchmarks.train_unknown DATA_DIR --tuning   # reads KDDTrain+ alone
+    python -m benchmarks.accuracy.unknown_attacks DATA_DIR            # scores KDDTest+
+    python -m benchmarks.accuracy.unknown_attacks DATA_DIR --tuning   # reads KDDTrain+ alone
 
 The second leaves attack types out of training, which is how the defaults were chosen.
 """

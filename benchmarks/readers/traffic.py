@@ -1,6 +1,6 @@
 """Whether each sample capture and traffic log is read whole.
 
-    python -m benchmarks.samples_traffic DATA_DIR
+    python -m benchmarks.readers.traffic DATA_DIR
 
 Packets are counted by tshark, and the records of a log by its lines.
 """

@@ -1,6 +1,6 @@
 """Compares the 54 features and the import hash with pefile's, on a folder of PE files.
 
-python -m benchmarks.program_agreement FOLDER
+python -m benchmarks.readers.programs FOLDER
 """
 
 import math

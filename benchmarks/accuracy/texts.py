@@ -1,4 +1,4 @@
-"""`python -m benchmarks.text_accuracy DATA_DIR`: the text model on sources left out of training."""
+"""`python -m benchmarks.accuracy.texts DATA_DIR`: the text model on sources left out of training."""
 
 from pathlib import Path
 

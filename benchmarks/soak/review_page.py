@@ -1,6 +1,6 @@
 """How quick the review page is with a million messages stored.
 
-    python -m benchmarks.review_page SCRATCH_DIR [--messages N] [--database URL]
+    python -m benchmarks.soak.review_page SCRATCH_DIR [--messages N] [--database URL]
 
 The mail is the project's examples, under 20,000 subjects and 50,000 senders, over 80 days. One
 message in ten is flagged and one in fifty is held. It needs about 1.2 GB in SCRATCH_DIR.

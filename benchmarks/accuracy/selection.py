@@ -1,6 +1,6 @@
 """Harris Hawks selection beside mealpy's, and beside scikit-learn's sequential selector.
 
-Run as `python -m benchmarks.selection DATA_DIR MEALPY_PYTHON`, where `MEALPY_PYTHON` is the
+Run as `python -m benchmarks.accuracy.selection DATA_DIR MEALPY_PYTHON`, where `MEALPY_PYTHON` is the
 interpreter of an environment with mealpy and scikit-learn. Every selector gets the same training
 rows, and every subset is scored by the same two models on rows that no selector saw.
 """
@@ -18,7 +18,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.selection_tables import Split, load_tables, split
+from benchmarks.accuracy.selection_tables import Split, load_tables, split
 from tellwhy.learn.selection import METHODS, FeatureSelector
 
 DEFAULTS = FeatureSelector()
@@ -50,7 +50,7 @@ def mealpy(python: Path, rows: Split, seed: int) -> Found:
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "rows.npz")
         np.savez(saved, X=rows.X, y=rows.y)
-        script = Path(__file__).with_name("selection_mealpy.py")
+        script = Path(__file__).parents[1] / "selection_mealpy.py"
         found = json.loads(
             subprocess.check_output([python, "-P", script, saved, *map(str, settings)])
         )

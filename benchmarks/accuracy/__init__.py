@@ -1,0 +1,1 @@
+"""How often each model and rule is right, on sources that it never saw."""

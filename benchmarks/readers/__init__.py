@@ -1,0 +1,1 @@
+"""Whether real files are read whole, judged by other readers."""

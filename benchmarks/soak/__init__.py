@@ -1,0 +1,1 @@
+"""Long or hostile runs: faults, bombs, and a great deal of mail."""
