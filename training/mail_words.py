@@ -18,4 +18,4 @@ che della di gli non per sono tua tuo
 в вы для и к на не по с что это
 の に は を が と で て し た い ま す る な か ら り れ お ご こ も せ ん く だ さ
 的 了 是 在 和 有 我 您 你 们 不 为
-""".split()  # noqa: SIM905
+""".split()

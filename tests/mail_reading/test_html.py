@@ -100,14 +100,21 @@ def test_links_come_from_everything_that_leads_somewhere():
         "<span>" * 25_000,
         "<p>" + "".join(f"<b a={n}>" for n in range(3000)) + "<p>." * 3000,
         "<p " + " ".join(f"a{n}=1" for n in range(20_000)) + ">",
+        "<p " + " ".join(f"a{n}='>' b{n} = \">\"" for n in range(10_000)) + ">",
     ],
-    ids=["nesting", "unclosed formatting", "attributes"],
+    ids=["nesting", "unclosed formatting", "attributes", "attributes that hold the tag's end"],
 )
 def test_markup_made_to_stall_the_parser_hides_nothing(padding):
     page = read_html(f"{padding}<a href='http://lure.example/'>lure</a>")
     assert page.text.endswith("lure")
     assert [link.target for link in page.links] == ["http://lure.example/"]
     assert not page.truncated
+
+
+@pytest.mark.parametrize("value", ["", "=1", "='>'", ' = ">"', '="\'>"', '=a="'])
+def test_a_tag_with_thousands_of_attributes_never_reaches_the_parser(value):
+    tag = "<p " + " ".join(f"a{n}{value}" for n in range(3000)) + ">"
+    assert "<p a0" in read_html("<b>before</b>" * 500 + tag).text
 
 
 def test_a_page_past_the_limit_says_so(monkeypatch):

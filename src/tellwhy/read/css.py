@@ -1,12 +1,14 @@
 """The little of CSS that decides whether a reader can see a piece of text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Final, TypedDict
+from typing import Final, TypedDict, TypeVar
 
 Attributes = Mapping[str, str | None]
 Colour = tuple[int, int, int]
+_T = TypeVar("_T")
+_Parser = Callable[[str], _T]
 
 # Two colours whose channels differ by less than this in all look the same.
 _SAME_COLOUR = 24
@@ -24,14 +26,15 @@ _NAMED_COLOURS: dict[str, Colour] = {
 _PIXELS_PER_UNIT = {"pt": 4 / 3, "em": 16.0, "rem": 16.0, "%": 0.16, "vw": 6.0, "vh": 6.0}
 _DECLARATION = re.compile(
     r";\s*+(color|background(?:-color|-image)?|display|visibility|font(?:-size)?|white-space"
-    r"|opacity|overflow|(?:max-)?(?:height|width)|position|left|top|text-indent)\s*+:\s*+([^;!]*+)"
+    r"|opacity|overflow|position|text-indent)\s*+:\s*+([^;!]*+)"
 )
+_SIZE = re.compile(r";\s*+((?:max-)?(?:height|width))\s*+:\s*+([^;!]*+)")
+_OFFSET = re.compile(r";\s*+(left|top)\s*+:\s*+([^;!]*+)")
 _LENGTH = re.compile(r"(-?(?:\d{1,9}(?:\.\d{0,9})?|\.\d{1,9}))([a-z%]*)")
 _HEX_COLOUR = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})")
 _RGB_COLOUR = re.compile(r"rgba?\( *(\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})(?:[, /]+1)? *\)")
 _TRANSPARENT = re.compile(r"transparent|rgba\((?: *\d+ *,){3} *0(?:\.0*)? *\)|#[0-9a-f]{6}00")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
-_BRACE = re.compile(r"([{}])")
 _LAST_SIMPLE_SELECTOR = re.compile(r"\*|[\w-]++(?:[.#]|(?!:))")
 _SIMPLE_SELECTOR = re.compile(r"[.#]?[\w-]+|[a-z0-9]++[.#][\w-]+")
 
@@ -65,6 +68,7 @@ _HIDING: Final = ("removed", "invisible", "tiny", "transparent")
 # Marks the key of a rule that outranks an element's own style.
 _IMPORTANT = "!"
 _STYLING_ATTRIBUTES = frozenset(("bgcolor", "background", "hidden", "color", "size"))
+_CLIPPING = frozenset(("opacity", "text-indent", "overflow", "position"))
 _TAG_STYLES = {"a": Style(colour=None), "pre": Style(preformatted=True)}
 
 
@@ -84,7 +88,7 @@ def own_style(tag: str, attributes: Attributes, rules: Mapping[str, Style]) -> S
     if rules and "id" in attributes and (rule := rules.get(f"#{attributes['id']}".lower())):
         style = _over(style, rule)
     if inline := attributes.get("style"):
-        style = _over(style, parse_declarations(inline))
+        style = _over(style, _parse_declarations(inline))
     if rules and style and any(map(style.get, _HIDING)):
         classes = (attributes.get("class") or "").replace(" ", " .")
         for key in f"* {tag} .{classes} #{attributes.get('id')}".lower().split():
@@ -97,13 +101,13 @@ def _over(weaker: Style | None, stronger: Style) -> Style:
 
 
 def _attribute_style(tag: str, attributes: Attributes) -> Style:
-    style = parse_declarations(f"background:{attributes.get('bgcolor') or 'none'}").copy()
+    style = _parse_declarations(f"background:{attributes.get('bgcolor') or 'none'}").copy()
     if attributes.get("background"):
         style["background"] = None
     if "hidden" in attributes:
         style["removed"] = True
     if tag == "font":
-        style |= parse_declarations(f"color:{attributes.get('color') or 'inherit'}")
+        style |= _parse_declarations(f"color:{attributes.get('color') or 'inherit'}")
         if "size" in attributes:
             style["tiny"] = False
     return style
@@ -121,18 +125,23 @@ def is_unreadable(style: Style) -> bool:
     return abs(ink[0] - paper[0]) + abs(ink[1] - paper[1]) + abs(ink[2] - paper[2]) < _SAME_COLOUR
 
 
-def parse_declarations(declarations: str) -> Style:
-    """Read a `style` attribute, or the inside of a rule. The answer is shared: do not change it."""
-    # Mail repeats short styles endlessly; long ones would only fill the cache.
-    parse = _parse_declarations if len(declarations) < 2000 else _parse_declarations.__wrapped__
-    return parse(declarations)
+def _remembered(entries: int, *, longest: int) -> Callable[[_Parser[_T]], _Parser[_T]]:
+    """Mail repeats its styles endlessly. The answers are shared, so nobody may change them."""
+
+    def decorate(parse: _Parser[_T]) -> _Parser[_T]:
+        cached = lru_cache(entries)(parse)
+        return lambda text: cached(text) if len(text) < longest else parse(text)
+
+    return decorate
 
 
-@lru_cache(maxsize=8192)
+@_remembered(8192, longest=2000)
 def _parse_declarations(declarations: str) -> Style:
+    """Read a `style` attribute, or the inside of a rule."""
     if "/*" in declarations:
         declarations = _COMMENT.sub("", declarations)
-    found = _DECLARATION.findall(";" + declarations.lower())
+    declarations = ";" + declarations.lower()
+    found = _DECLARATION.findall(declarations)
     if not found:
         return {}
     values = {name: value.rstrip() for name, value in found}
@@ -145,7 +154,7 @@ def _parse_declarations(declarations: str) -> Style:
         style["tiny"] = _at_most(size, _UNREADABLE_PIXELS)
     if "white-space" in values:
         style["preformatted"] = values["white-space"].startswith("pre")
-    if _is_clipped(values):
+    if not _CLIPPING.isdisjoint(values) and _is_clipped(values, declarations):
         style["clipped"] = True
     return style
 
@@ -178,16 +187,19 @@ def _at_most(length: str, pixels: float) -> bool:
     return found is not None and float(found[1]) * _PIXELS_PER_UNIT.get(found[2], 1) <= pixels
 
 
-def _is_clipped(values: Mapping[str, str]) -> bool:
+def _is_clipped(values: Mapping[str, str], declarations: str) -> bool:
     """Whether the box is see-through, squeezed shut or pushed off the screen."""
-    limits = {"opacity": _FAINT_OPACITY, "text-indent": _OFF_SCREEN_PIXELS}
-    if values.get("overflow") == "hidden":
-        limits |= dict.fromkeys(("height", "max-height", "width", "max-width"), 1)
-    if "position" in values:
-        limits |= dict.fromkeys(("left", "top"), _OFF_SCREEN_PIXELS)
-    return any(_at_most(values[name], limits[name]) for name in limits.keys() & values.keys())
+    sizes = dict(_SIZE.findall(declarations)) if values.get("overflow") == "hidden" else {}
+    offsets = dict(_OFFSET.findall(declarations)) if "position" in values else {}
+    shifts = (values.get("text-indent", ""), *offsets.values())
+    return (
+        _at_most(values.get("opacity", ""), _FAINT_OPACITY)
+        or any(_at_most(size, 1) for size in sizes.values())
+        or any(_at_most(shift, _OFF_SCREEN_PIXELS) for shift in shifts)
+    )
 
 
+@_remembered(256, longest=50_000)
 def parse_stylesheet(sheet: str) -> dict[str, Style]:
     """The style that a sheet gives to each tag, `.class` and `#id`.
 
@@ -195,20 +207,21 @@ def parse_stylesheet(sheet: str) -> dict[str, Style]:
     hiding in doubt but cannot hide: text wrongly set aside would go unjudged.
     """
     rules: dict[str, Style] = {}
-    pieces = _BRACE.split(_COMMENT.sub("", sheet).replace("<!--", "").replace("-->", ""))
     open_blocks: list[str] = []
-    for text, brace in zip(pieces[::2], pieces[1::2], strict=False):
-        if brace == "{":
-            open_blocks.append(text.rpartition(";")[2])
-        elif open_blocks:
+    for block in _COMMENT.sub("", sheet).replace("<!--", "").replace("-->", "").split("}")[:-1]:
+        open_blocks += block.split("{")
+        text = open_blocks.pop()
+        if open_blocks:
             selectors = open_blocks.pop()
-            if parse_declarations(text):
-                _add_rule(rules, selectors, text, conditional=bool(open_blocks))
+            if style := _parse_declarations(text):
+                is_important = "important" in text.lower()
+                _add_rule(rules, selectors.rpartition(";")[2], style, is_important, not open_blocks)
     return rules
 
 
-def _add_rule(rules: dict[str, Style], selectors: str, text: str, *, conditional: bool) -> None:
-    style = parse_declarations(text)
+def _add_rule(
+    rules: dict[str, Style], selectors: str, style: Style, is_important: bool, is_always: bool
+) -> None:
     shows: Style = {}
     for hiding in _HIDING:
         if style.get(hiding) is False:
@@ -217,12 +230,18 @@ def _add_rule(rules: dict[str, Style], selectors: str, text: str, *, conditional
     for colour in ("colour", "background"):
         if colour in style:
             doubts[colour] = None
-    is_important = "important" in text.lower()
-    for selector in map(str.strip, selectors.lower().split(",")):
+    for key, is_simple in _subjects(selectors):
+        rules.setdefault(key, {}).update(style if is_always and is_simple else doubts)
+        if is_important and shows:
+            rules.setdefault(_IMPORTANT + key, {}).update(shows)
+
+
+@_remembered(4096, longest=500)
+def _subjects(selectors: str) -> list[tuple[str, bool]]:
+    """The tag, class or id that each selector ends in, and whether it asks for nothing else."""
+    return [
+        (last[0][::-1], _SIMPLE_SELECTOR.fullmatch(selector) is not None)
+        for selector in map(str.strip, selectors.lower().split(","))
         # Reversed, so that the search starts at the end.
-        if last := _LAST_SIMPLE_SELECTOR.match(selector[::-1]):
-            key = last[0][::-1]
-            certain = not conditional and _SIMPLE_SELECTOR.fullmatch(selector)
-            rules.setdefault(key, {}).update(style if certain else doubts)
-            if is_important and shows:
-                rules.setdefault(_IMPORTANT + key, {}).update(shows)
+        if (last := _LAST_SIMPLE_SELECTOR.match(selector[::-1]))
+    ]

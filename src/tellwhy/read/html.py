@@ -16,7 +16,7 @@ from tellwhy.read.css import (
     own_style,
     parse_stylesheet,
 )
-from tellwhy.read.html_parsing import TRUE_NAMES, parse, sliced
+from tellwhy.read.html_parsing import TRUE_NAMES, parse
 
 _BLOCKS = frozenset((
     "address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details", "div",
@@ -76,9 +76,9 @@ class Page(msgspec.Struct):
 def read_html(markup: str) -> Page:
     """Read a page, however badly it is written."""
     walk = _Walk()
-    slices, walk.page.truncated = sliced(markup)
-    for piece in slices:
-        walk.read(parse(piece))
+    trees, walk.page.truncated = parse(markup)
+    for tree in trees:
+        walk.read(tree)
     return walk.finish()
 
 

@@ -1,6 +1,7 @@
 """Markup to a tree, in linear time and memory even when it was written to stall a parser."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
@@ -12,59 +13,72 @@ MAX_TAGS = 200_000
 # roots. Where that could fill this many bytes, such elements are renamed, which stops it.
 _MAX_COPIED_BYTES = 30_000_000
 _COPIED_TAG = re.compile(
-    r"</?(?=(?:a|b|big|body|code|em|font|html|i|nobr|s|small|strike|strong|tt|u)[\s/>])",
+    rb"</?+(?=(?:a|b|big|body|code|em|font|html|i|nobr|s|small|strike|strong|tt|u)[\s/>])",
     re.IGNORECASE,
 )
-# It is quadratic in one tag's attributes too, so in a large page a tag with 300 is made text.
-_LARGE_PAGE = 100_000
-_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
-_TAG_START = re.compile(r"<(?=/?[a-zA-Z])")
-_TAG = re.compile(rf"</?[^\s/>]++(?:{_ATTRIBUTE}){{0,299}}+(?P<more>{_ATTRIBUTE})?", re.ASCII)
+# It is quadratic in one tag's attributes too, so a long tag with 300 is made text.
+_LONG_TAG = 4000
+_ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+_TAG_START = re.compile(rb"<(?=/?[a-zA-Z])")
+_TAG = re.compile(rb"</?[^\s/>]++(?:%b){0,299}+(?P<more>%b)?" % (_ATTRIBUTE, _ATTRIBUTE))
 _MAX_REREADINGS = 20
-_FRAME_TAG = re.compile(r"<(?=[fF](?i:rame))")
-_RENAMED = "x-"
+_FRAME_TAG = re.compile(rb"<(?=frame)", re.IGNORECASE)
 TRUE_NAMES = {"x-a": "a", "x-font": "font", "x-frame": "frame"}
 """The renamed elements whose names matter to the reader of the tree."""
 
 
-def sliced(markup: str) -> tuple[list[str], bool]:
-    """The markup in slices that are safe to parse, and whether some was left out."""
-    cuts = [0]
-    if markup.count("<") > TAGS_PER_SLICE:
-        tags = islice(re.finditer("<", markup), TAGS_PER_SLICE, MAX_TAGS + 1, TAGS_PER_SLICE)
-        cuts += [tag.start() for tag in tags]
-    truncated = len(cuts) > MAX_TAGS // TAGS_PER_SLICE
-    if not truncated:
-        cuts.append(len(markup))
-    return [markup[start:end] for start, end in pairwise(cuts)], truncated
+def parse(markup: str) -> tuple[Iterator[LexborHTMLParser], bool]:
+    """A tree for each slice of the markup, and whether some was left out."""
+    data = markup.encode(errors="ignore")
+    tags, cuts = data.count(b"<"), [0]
+    if tags > TAGS_PER_SLICE:
+        starts = islice(re.finditer(b"<", data), TAGS_PER_SLICE, MAX_TAGS + 1, TAGS_PER_SLICE)
+        cuts += [start.start() for start in starts]
+    if tags <= MAX_TAGS:
+        cuts.append(len(data))
+    trees = (_tree(data[start:end], min(tags, TAGS_PER_SLICE)) for start, end in pairwise(cuts))
+    return trees, tags > MAX_TAGS
 
 
-def parse(markup: str) -> LexborHTMLParser:
-    """The tree of one slice."""
-    if markup.count("<") * len(markup) > _MAX_COPIED_BYTES:
-        markup = _COPIED_TAG.sub(_rename, markup)
-    if len(markup) > _LARGE_PAGE:
-        markup = _without_overloaded_tags(markup)
+def _tree(data: bytes, tags: int) -> LexborHTMLParser:
+    if tags * len(data) > _MAX_COPIED_BYTES:
+        data = _COPIED_TAG.sub(lambda tag: tag[0] + b"x-", data)
     # A browser drops all that follows a frameset, but mail clients drop the frameset.
-    markup = _FRAME_TAG.sub(_rename, markup)
-    return LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+    data = _FRAME_TAG.sub(b"<x-", data)
+    data = b"".join(
+        [one if len(one) <= _LONG_TAG else _without_overloaded_tags(one) for one in _cut(data)]
+    )
+    return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def _without_overloaded_tags(markup: str) -> str:
+def _cut(data: bytes) -> Iterator[bytes]:
+    """The markup in stretches, most of them short, such that no tag lies across two."""
+    start, stride = 0, _LONG_TAG * 3 // 4
+    while end := data.find(b">", start + stride) + 1:
+        stretch = data[start:end]
+        if _may_end_quoted(stretch, b'"') or _may_end_quoted(stretch, b"'"):
+            stride = 2 * len(stretch)
+        else:
+            yield stretch
+            start, stride = end, _LONG_TAG * 3 // 4
+    yield data[start:]
+
+
+def _may_end_quoted(stretch: bytes, quote: bytes) -> bool:
+    return stretch.rpartition(quote)[0].rstrip().endswith(b"=")
+
+
+def _without_overloaded_tags(data: bytes) -> bytes:
     """A tag may start inside what only looks like another, so each start is followed to its end."""
-    effort, reached = _MAX_REREADINGS * len(markup), 0
+    effort, reached = _MAX_REREADINGS * len(data), 0
 
-    def checked(start: re.Match[str]) -> str:
+    def checked(start: re.Match[bytes]) -> bytes:
         nonlocal effort, reached
         # Past any honest amount of that, tags within tags are made text unseen.
-        tag = _TAG.match(markup, start.start()) if effort > 0 or start.start() >= reached else None
+        tag = _TAG.match(data, start.start()) if effort > 0 or start.start() >= reached else None
         if tag is None:
-            return "&lt;"
+            return b"&lt;"
         effort, reached = effort - (tag.end() - tag.start()), max(reached, tag.end())
-        return "&lt;" if tag["more"] else "<"
+        return b"&lt;" if tag["more"] else b"<"
 
-    return _TAG_START.sub(checked, markup)
-
-
-def _rename(tag: re.Match[str]) -> str:
-    return tag[0] + _RENAMED
+    return _TAG_START.sub(checked, data)

@@ -19,7 +19,7 @@ _COMMON = frozenset(
     account admin alert and app com contact customer email for from help info mail mailer net news
     newsletter noreply notification online org reply security service services support team the
     update web www
-    """.split()  # noqa: SIM905
+    """.split()
 )
 # Endings that registrars all but give away.
 _CHEAP_ENDINGS = frozenset(
@@ -28,7 +28,7 @@ _CHEAP_ENDINGS = frozenset(
     fun ga gq hair help homes icu info lat life live lol makeup ml mom monster motorcycles online
     pics pw quest rest ru sbs shop site skin space store su tk top uno vip website win work world
     xyz yachts
-    """.split()  # noqa: SIM905
+    """.split()
 )
 
 
