@@ -9,8 +9,8 @@ from enum import StrEnum, auto
 from functools import cache
 from typing import NamedTuple
 
-import ahocorasick
 import numpy as np
+from ahocorasick_rs import AhoCorasick
 from numpy.typing import NDArray
 
 from tellwhy.language.characters import CharacterMap, to_text
@@ -119,12 +119,13 @@ def _cue_spans(text: str) -> dict[Cue, list[_Span]]:
     is_kept &= codes != ord(APOSTROPHE)
     is_kept[0] = True
     origin = is_kept.nonzero()[0]
-    automaton = _automaton(latin_only=bool(codes.max() < _FIRST_NOT_LATIN))
+    automaton, meanings = _automaton(latin_only=bool(codes.max() < _FIRST_NOT_LATIN))
 
     spans: dict[Cue, list[_Span]] = {}
     waiting: dict[int, _Span] = {}
-    for last, (length, gap, roles) in automaton.iter(to_text(codes.take(origin))):
-        first = last + 1 - length
+    folded = to_text(codes.take(origin))
+    for term, first, after in automaton.find_matches_as_indexes(folded, overlapping=True):
+        last, (gap, roles) = after - 1, meanings[term]
         for cue, is_whole, waits_as, completes in roles:
             if is_whole:
                 _record(spans.setdefault(cue, []), _place(text, origin, first, last))
@@ -159,8 +160,11 @@ def _record(places: list[_Span], span: _Span) -> None:
 
 
 @cache
-def _automaton(*, latin_only: bool) -> ahocorasick.Automaton:
-    """Most texts need only the Latin-script languages, which halves the time to start."""
+def _automaton(*, latin_only: bool) -> tuple[AhoCorasick, list[tuple[int, list[_Role]]]]:
+    """A finder of the terms, and for each the gap that it allows and its roles.
+
+    Most texts need only the Latin-script languages, which halves the time to start.
+    """
     roles: defaultdict[str, list[_Role]] = defaultdict(list)
     lines = [*phrases("latin"), *(() if latin_only else phrases("other"))]
     for number, (name, first, second, ordered) in enumerate(lines, start=1):
@@ -175,10 +179,5 @@ def _automaton(*, latin_only: bool) -> ahocorasick.Automaton:
         for terms, role in halves:
             for term in terms:
                 roles[term].append(role)
-    automaton = ahocorasick.Automaton()
-    for term, meanings in roles.items():
-        automaton.add_word(
-            term, (len(term), _DENSE_GAP if term >= _FIRST_DENSE else _GAP, meanings)
-        )
-    automaton.make_automaton()
-    return automaton
+    meanings = [(_DENSE_GAP if term >= _FIRST_DENSE else _GAP, roles[term]) for term in roles]
+    return AhoCorasick(list(roles), store_patterns=False), meanings

@@ -121,24 +121,23 @@ def _doubt(token: bytes) -> _Doubt | None:
         return None
     words = vocabulary()
     is_word = not odd and words.has(token)
+    if is_word and len(token) > _LONGEST_ACCIDENT:
+        return None
+    needed = _NEEDED_BY_LENGTH.get(len(token), _NEEDED_IF_LONG)
+    if is_word:
+        needed = max(needed, words.commonness.get(token, _RARE) + _TO_OVERRULE_A_WORD)
+    least = needed + 1 - 2 * _FOR_EACH_PAIR  # With both neighbours speaking for it.
     if odd:
         readings = {token.lower().translate(reading) for reading in _READINGS}
         scored = [(words.commonness.get(word, 0) + _FOR_EACH_PAIR, word) for word in readings]
         scored = [(score, word) for score, word in scored if word in words.commonness]
-    elif is_word and len(token) > _LONGEST_ACCIDENT:
-        return None
     else:
         scored = [
             (words.commonness[word] - _SLIP_COSTS[slip] - _ending_cost(word, token), word)
-            for word, slip in words.near(token)
+            for word, slip in words.near(token, least)
             if not is_word or word.decode() in known_words()
         ]
-    needed = _NEEDED_BY_LENGTH.get(len(token), _NEEDED_IF_LONG)
-    if is_word:
-        needed = max(needed, words.commonness.get(token, _RARE) + _TO_OVERRULE_A_WORD)
-    possible = [
-        (score - needed, word) for score, word in scored if score + 2 * _FOR_EACH_PAIR > needed
-    ]
+    possible = [(score - needed, word) for score, word in scored if score >= least]
     return _Doubt(sorted(possible)[-_MOST_CANDIDATES:], is_word) if possible else None
 
 

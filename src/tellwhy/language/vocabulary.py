@@ -77,8 +77,8 @@ class Vocabulary(model_file.Part):
         """Whether one word is often seen before the other."""
         return _holds(self.pair_keys.data, pair_key(first, second))
 
-    def near(self, token: bytes) -> list[tuple[bytes, Slip]]:
-        """The common words that one slip would turn into this token."""
+    def near(self, token: bytes, least: int = 0) -> list[tuple[bytes, Slip]]:
+        """The words, of at least this `zipf`, that one slip would turn into this token."""
         keys, numbers, words = self.near_keys.data, self.near_words.data, self._words
         found, is_taken = set(), self._taken
         for key in near_keys(token):
@@ -86,8 +86,9 @@ class Vocabulary(model_file.Part):
             while at < len(keys) and keys[at] == key:
                 found.add(numbers[at])
                 at += 1
-        slips = [(words[number], slip_between(words[number], token)) for number in sorted(found)]
-        return [(word, slip) for word, slip in slips if slip is not None]
+        zipf = self.zipf.data
+        likely = [words[number] for number in sorted(found) if zipf[number] >= least]
+        return [(word, slip) for word in likely if (slip := slip_between(word, token)) is not None]
 
     @cached_property
     def _taken(self) -> memoryview:

@@ -42,9 +42,13 @@ def hidden_text(message: Message) -> Sighting | None:
     if len(hidden) <= _PREVIEW_LETTERS:
         return None
     # Newsletters also hide the second copy of their layout, which is meant for phones.
-    shown = set(_WORD.findall(message.mail.text[:20_000]))
-    unseen = [word for word in _WORD.findall(hidden[:20_000]) if word not in shown]
-    letters = sum(map(len, unseen))
+    text = message.mail.text[:20_000]
+    tokens = set(text.split())
+    words = _WORD.findall(" ".join([one for one in hidden[:20_000].split() if one not in tokens]))
+    if sum(map(len, words)) <= _PREVIEW_LETTERS:
+        return None
+    shown = set(_WORD.findall(text))
+    letters = sum(len(word) for word in words if word not in shown)
     if letters <= _PREVIEW_LETTERS:
         return None
     return seen(" ".join(hidden[:600].split())[:150], letters / (letters + len(message.mail.text)))
