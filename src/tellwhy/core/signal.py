@@ -31,6 +31,10 @@ class Sighting(msgspec.Struct, gc=False):
     """Fills the braces of the signal's sentence. `marks`, if given, are the words to mark."""
 
 
+Rows = Iterator[tuple[int, Sighting]]
+"""The rows of a batch in which a signal saw something, with what it saw."""
+
+
 def seen(evidence: str = "", value: float = 1.0, **slots: Any) -> Sighting:
     """The answer of a signal that found something. One that found nothing answers None."""
     return Sighting(evidence, value, slots)
@@ -49,7 +53,10 @@ class Batch:
         self._views: dict[Callable[[Batch], Any], Any] = {}
 
     def view(self, gather: Callable[["Batch"], View]) -> View:
-        """`gather(self)`, worked out once however many signals share it."""
+        """`gather(self)`, worked out once however many signals share it.
+
+        A view must not hold the batch: that cycle would keep all its artifacts in memory.
+        """
         if gather not in self._views:
             self._views[gather] = gather(self)
         view: View = self._views[gather]
@@ -105,14 +112,42 @@ class Signals(Generic[View]):
         """Decorate a function from one item to what it saw there."""
 
         def declare(look: Callable[[Item], Sighting | None]) -> Callable[[Item], Sighting | None]:
-            self.column(
-                id,
-                text,
-                lambda items: [0.0 if (s := look(item)) is None else s.value for item in items],
-                lambda items, row: look(items[row]),
-                **options,
-            )
+            gather = self._gather
+
+            def measure(batch: Batch) -> Column:
+                values = [
+                    0.0 if (s := look(one)) is None else s.value for one in batch.view(gather)
+                ]
+                return np.array(values, np.float64)
+
+            def observe(batch: Batch, row: int) -> Sighting | None:
+                return look(batch.view(gather)[row])
+
+            self._declared.append(Signal(id, text, "number", measure, observe, **options))
             return look
+
+        return declare
+
+    def rare(
+        self, id: str, text: str, **options: Unpack[Options]
+    ) -> Callable[[Callable[[View], Rows]], Callable[[View], Rows]]:
+        """Decorate a search of a whole batch, which yields the few rows where it saw something."""
+
+        def declare(search: Callable[[View], Rows]) -> Callable[[View], Rows]:
+            def sightings(batch: Batch) -> dict[int, Sighting]:
+                return dict(search(batch.view(self._gather)))
+
+            def measure(batch: Batch) -> Column:
+                column = np.zeros(len(batch.artifacts))
+                for row, sighting in batch.view(sightings).items():
+                    column[row] = sighting.value
+                return column
+
+            def observe(batch: Batch, row: int) -> Sighting | None:
+                return batch.view(sightings).get(row)
+
+            self._declared.append(Signal(id, text, "number", measure, observe, **options))
+            return search
 
         return declare
 

@@ -4,6 +4,7 @@ Such a tree has at most seven tests, so a row's way through it is one of 128 pat
 value and the exact TreeSHAP shares are worked out for every pattern at training time.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -17,7 +18,6 @@ from tellwhy.learn.model_file import Part
 TESTS = 7
 PATTERNS = 1 << TESTS
 _ROWS_AT_ONCE = 512  # keeps the look-ups within the processor's cache
-_ROWS_OF_BITS = 32  # likewise, where a row has a byte for each feature and tree
 
 
 @dataclass
@@ -43,35 +43,30 @@ class SmallTrees(Part):
         return "logit"
 
     def outputs(self, features: Floats) -> Floats:
-        patterns = self._patterns(features)
         total = self.base + self._linear_terms(features).sum(axis=1)
-        for start in range(0, len(features), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            total[rows] += self.leaves.take(patterns[rows] + self._offsets).sum(axis=1)
+        for rows, patterns in self._patterns(features):
+            total[rows] += self.leaves.take(patterns).sum(axis=1)
         return np.asarray(total[:, None])
 
     def contributions(self, features: Floats) -> tuple[Floats, Floats]:
-        patterns = self._patterns(features)
         shares = np.zeros(features.shape)
         shares[:, self._linear] = self._linear_terms(features)
         order, starts, owners = self._by_feature
-        for start in range(0, len(features), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            found = self.shares.reshape(-1, TESTS).take(patterns[rows] + self._offsets, axis=0)
+        for rows, patterns in self._patterns(features):
+            found = self.shares.reshape(-1, TESTS).take(patterns, axis=0)
             found = found.reshape(len(found), -1).take(order, axis=1)
             shares[rows, owners] += np.add.reduceat(found, starts, axis=1)
         return np.array([self.base]), shares[:, :, None]
 
-    def _patterns(self, features: Floats) -> NDArray[np.uint8]:
-        # NaN sorts after infinity, into a last bin of its own.
-        bins = np.array([*map(np.ndarray.searchsorted, self.edges, features.T)])
-        outcomes, firsts = self._all_outcomes
-        bins += firsts
-        patterns = np.empty((len(features), len(self.leaves)), np.uint8)
-        for start in range(0, len(features), _ROWS_OF_BITS):
-            rows = slice(start, start + _ROWS_OF_BITS)
-            np.bitwise_or.reduce(outcomes.take(bins[:, rows], axis=0), out=patterns[rows])
-        return patterns
+    def _patterns(self, features: Floats) -> Iterator[tuple[slice, NDArray[np.intp]]]:
+        """For some rows at a time, (rows, trees): each pattern's place among those of all trees."""
+        owners, edges, tested_edges, flips = self._crossings
+        for start in range(0, len(features), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            # Written so, NaN crosses every edge, infinity too, into a last bin of its own.
+            crossed = ~(features[rows].T.take(owners, axis=0) <= edges)
+            flipped = crossed.view(np.uint8).take(tested_edges, axis=0) * flips
+            yield rows, np.add(np.bitwise_xor.reduce(flipped).T, self._offsets, order="C")
 
     def _linear_terms(self, features: Floats) -> Floats:
         linear = self._linear
@@ -79,10 +74,16 @@ class SmallTrees(Part):
         return np.where(np.isnan(terms), 0.0, terms)
 
     @cached_property
-    def _all_outcomes(self) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
-        """One table for all features, and the row at which each one's bins start."""
-        firsts = np.cumsum([0, *map(len, self.outcomes[:-1])])
-        return np.concatenate(self.outcomes), firsts[:, None]
+    def _crossings(self) -> tuple[NDArray[np.intp], Floats, NDArray[np.intp], NDArray[np.uint8]]:
+        """Each edge's feature and value; and for each tree, its edges and the bits that they flip.
+
+        A test's bit is set at its threshold, and cleared again at infinity if NaN goes left.
+        """
+        owners = np.repeat(np.arange(len(self.edges)), [len(edges) for edges in self.edges])
+        flips = np.concatenate([outcomes[1:] ^ outcomes[:-1] for outcomes in self.outcomes])
+        tested = np.argsort(flips == 0, axis=0, kind="stable")[: 2 * TESTS].copy()
+        flips = np.take_along_axis(flips, tested, axis=0)
+        return owners, np.concatenate(self.edges)[:, None], tested, flips[:, :, None]
 
     @cached_property
     def _linear(self) -> NDArray[np.intp]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from tellwhy.core.result import REMAINDER, Result
 from tellwhy.report.safe import cell
@@ -34,7 +35,8 @@ def json_lines(items: Sequence[Any]) -> bytes:
             for item in msgspec.to_builtins(items)
         ]
         lines = "".join(texts).encode(errors="replace")
-    if lines.isascii():
+    codes = np.frombuffer(lines, np.uint8)
+    if not _ACTIVE_IN_UTF8.search(codes[codes > 127].tobytes()):
         return lines
     return _ACTIVE_IN_UTF8.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), lines)
 

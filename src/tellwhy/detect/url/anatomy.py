@@ -7,8 +7,9 @@ the link down than about where it leads.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from string import ascii_lowercase, digits
 
 import numpy as np
 
@@ -30,8 +31,10 @@ RANDOM_CODE = re.compile(r"(?<![\w-])(?=[\w-]*?[a-z][A-Z])(?=[\w-]*?\d)[\w-]{10,
 """What a service names a shared file or form by."""
 
 _FILE = re.compile(r"\.(?:php|html?|zip|rar|7z|exe|msi|apk|bat|ps1)(?:[?#]|$)")
-_QUERY_VALUE = re.compile(r"=[^&\n]+")
-_LONG_CODE = re.compile(r"[a-z0-9]{20}[^/?.\n]*")
+_QUERY_VALUE = re.compile(r"=[^&]+")
+_CODE_CHARACTERS, _CODE_LENGTH = ascii_lowercase + digits, 20
+_LONG_CODE = re.compile(rf"[{_CODE_CHARACTERS}]{{{_CODE_LENGTH}}}[^/?.]*")
+_PUNYCODE = re.compile("xn--")
 
 
 class Sites:
@@ -42,31 +45,41 @@ class Sites:
         """One link to each host."""
         popularity: Popularity = batch.knowledge.model("popularity")
         self.bands, self.citations = popularity.look_up([link.domain for link in links])
-        subdomains, names, self.endings, kinds = zip(*map(_take_apart, links), strict=True)
+        subdomains, names, self.endings, kinds = zip(*_taken_apart(links), strict=True)
         self.subdomains, self.names = Lines(subdomains), Lines(names)
         self.kinds = np.frombuffer(bytes(kinds), np.uint8)
-        self.fronts = Lines(list(map(".".join, zip(subdomains, names, strict=True))))
-        """All that the site's owner chose: the host without its ending."""
 
 
 class Anatomy:
     """The links of a batch, and the sites that they are on."""
 
     def __init__(self, batch: Batch) -> None:
-        self.artifacts = batch.artifacts
         self.links: list[Link] = [artifact.content for artifact in batch.artifacts]
-        hosts = [link.host for link in self.links]
-        by_host = dict(zip(hosts, self.links, strict=True))
-        self.sites = Sites(list(by_host.values()), batch)
-        self._places = list(
-            map(dict(zip(by_host, range(len(by_host)), strict=True)).__getitem__, hosts)
-        )
+        places: dict[str, int] = {}
+        self._places = [places.setdefault(link.host, len(places)) for link in self.links]
         self.places = np.array(self._places)
         """For each link, its row in `sites`."""
+        self.sites = Sites(list(dict(zip(self._places, self.links, strict=True)).values()), batch)
+        self.kinds = self.sites.kinds[self.places]
+        """The kind of each link's site."""
 
     def of_each_link(self, site_texts: Sequence[str]) -> list[str]:
         """A text of each site, repeated for each link to it."""
         return list(map(site_texts.__getitem__, self._places))
+
+    @cached_property
+    def encoded_fronts(self) -> dict[int, str]:
+        """By row, all that a site's owner chose of its host, where some of it is in punycode."""
+        subdomains, names = self.sites.subdomains, self.sites.names
+        if "xn--" not in subdomains.joined and "xn--" not in names.joined:
+            return {}
+        is_encoded = subdomains.matching(_PUNYCODE) | names.matching(_PUNYCODE)
+        rows = is_encoded[self.places].nonzero()[0].tolist()
+        sites = map(self._places.__getitem__, rows)
+        return {
+            row: f"{subdomains.texts[site]}.{names.texts[site]}"
+            for row, site in zip(rows, sites, strict=True)
+        }
 
     @cached_property
     def paths(self) -> Lines:
@@ -86,28 +99,32 @@ class Anatomy:
         for row in self.rows_on(OFFICIAL):
             if not _FILE.search(pages[row]):
                 pages[row] = ""
-        joined = _LONG_CODE.sub("*", _QUERY_VALUE.sub("=", "\n".join(pages)))
-        return Lines(joined.split("\n"))
+        for row in self.paths.rows_with("="):
+            pages[row] = _QUERY_VALUE.sub("=", pages[row])
+        for row in self.paths.rows_with(_CODE_CHARACTERS, in_a_run_of=_CODE_LENGTH):
+            pages[row] = _LONG_CODE.sub("*", pages[row])
+        return Lines(pages)
 
     def rows_on(self, *kinds: int) -> list[int]:
         """The links whose site is of one of these kinds."""
-        is_wanted = np.logical_or.reduce([self.sites.kinds == kind for kind in kinds])
-        rows: list[int] = np.flatnonzero(is_wanted[self.places]).tolist()
-        return rows
+        return [row for kind in kinds for row in (self.kinds == kind).nonzero()[0].tolist()]
 
 
-def _take_apart(link: Link) -> tuple[str, str, str, int]:
-    """A host's subdomain, name, ending and kind."""
-    host, domain = link.host, link.domain
-    if service := service_of(host, domain):
-        return "", "", domain, service
-    name, _, ending = domain.partition(".")
-    if host and not _is_public(ending):
-        return "", "", "", INTERNAL if is_internal(host) else IP_ADDRESS
-    if domain in brand_domains():
-        return "", "", "", OFFICIAL
-    subdomain = host[: -len(domain)].removeprefix("www.")[:-1]
-    return subdomain, name, ending, TENANT if link.platform else Service.NONE
+def _taken_apart(links: list[Link]) -> Iterator[tuple[str, str, str, int]]:
+    """Each host's subdomain, name, ending and kind."""
+    official, ordinary = brand_domains(), Service.NONE
+    for link in links:
+        host, domain = link.host, link.domain
+        name, _, ending = domain.partition(".")
+        if service := service_of(host, domain):
+            yield "", "", domain, service
+        elif host and not _is_public(ending):
+            yield "", "", "", INTERNAL if is_internal(host) else IP_ADDRESS
+        elif domain in official:
+            yield "", "", "", OFFICIAL
+        else:
+            subdomain = host[: -len(domain)].removeprefix("www.")[:-1]
+            yield subdomain, name, ending, TENANT if link.platform else ordinary
 
 
 @lru_cache(4096)

@@ -21,6 +21,9 @@ class Service(IntEnum):
     USER_CONTENT = 3
 
 
+_NO_SERVICE = Service.NONE  # looking a member up takes longer than all the rest of `service_of`
+
+
 def registrable_domain(host: str) -> str:
     """The part of a host that somebody registered, or that a hosting service gave out."""
     return split_host(host.lower().rstrip("."))[0]
@@ -29,7 +32,7 @@ def registrable_domain(host: str) -> str:
 def service_of(host: str, domain: str) -> Service:
     """The kind of service at a lower-case host, given its registrable domain."""
     services = _services()
-    return services.get(host) or services.get(domain, Service.NONE)
+    return services.get(host) or services.get(domain, _NO_SERVICE)
 
 
 def is_free_mail(host: str) -> bool:

@@ -1,11 +1,10 @@
 """Signals in a link's host: what kind of place it is, and how its name is built."""
 
-import re
 from collections.abc import Callable
 from string import digits
 from typing import Unpack
 
-from tellwhy.core.signal import Column, Options, Sighting, Signals, seen
+from tellwhy.core.signal import Column, Options, Rows, Sighting, Signals, seen
 from tellwhy.detect.url.anatomy import INTERNAL, IP_ADDRESS, OFFICIAL, TENANT, Anatomy, Sites
 from tellwhy.detect.url.domains import Service
 from tellwhy.detect.url.popularity import BAND_LIMITS
@@ -14,16 +13,14 @@ from tellwhy.read.links.hosts import to_unicode
 
 SIGNALS = Signals(Anatomy)
 
-_PUNYCODE = re.compile("xn--")
-
 
 def _kind(id: str, kind: int, text: str, **options: Unpack[Options]) -> None:
     def observe(anatomy: Anatomy, row: int) -> Sighting | None:
         link = anatomy.links[row]
-        is_kind = anatomy.sites.kinds[anatomy.places[row]] == kind
+        is_kind = anatomy.kinds[row] == kind
         return seen(link.host, domain=link.domain, platform=link.platform) if is_kind else None
 
-    SIGNALS.column(id, text, lambda a: a.sites.kinds[a.places] == kind, observe, **options)
+    SIGNALS.column(id, text, lambda a: a.kinds == kind, observe, **options)
 
 
 _kind("link.ip_host", IP_ADDRESS, "It leads to a bare IP address instead of a site's name.")
@@ -133,18 +130,12 @@ _count(
 
 
 def _unusual_letters(id: str, text: str, is_odd: Callable[[str], bool]) -> None:
-    def measure(anatomy: Anatomy) -> Column:
-        fronts = anatomy.sites.fronts
-        odd = fronts.matching(_PUNYCODE)
-        odd[odd] = [is_odd(to_unicode(fronts.texts[site])) for site in odd.nonzero()[0].tolist()]
-        return odd[anatomy.places]
-
-    def observe(anatomy: Anatomy, row: int) -> Sighting | None:
-        front, host = anatomy.sites.fronts.texts[anatomy.places[row]], anatomy.links[row].host
-        is_seen = "xn--" in front and is_odd(to_unicode(front))
-        return seen(f"{to_unicode(host)} is {host}") if is_seen else None
-
-    SIGNALS.column(id, text, measure, observe, learned=False)
+    @SIGNALS.rare(id, text, learned=False)
+    def search(anatomy: Anatomy) -> Rows:
+        for row, front in anatomy.encoded_fronts.items():
+            if is_odd(to_unicode(front)):
+                host = anatomy.links[row].host
+                yield row, seen(f"{to_unicode(host)} is {host}")
 
 
 _unusual_letters("link.punycode", "The host has letters from outside the English alphabet.", bool)
@@ -178,4 +169,7 @@ SIGNALS.text(
 )
 SIGNALS.text(
     "link.domain", "The domain is {evidence}.", "field", lambda a: [link.domain for link in a.links]
+)
+SIGNALS.text(
+    "link.address", "The link is {evidence}.", "field", lambda a: [link.address for link in a.links]
 )

@@ -22,9 +22,10 @@ class DomainSet:
 
     def __init__(self, entries: Iterable[str]) -> None:
         self._entries = frozenset(entries)
+        self._names = {entry[:-2] for entry in self._entries if entry.endswith(".*")}
 
     def __contains__(self, domain: str) -> bool:
         name, _, ending = domain.partition(".")
         return domain in self._entries or (
-            f"{name}.*" in self._entries and _COUNTRY_ENDING.fullmatch(ending) is not None
+            name in self._names and _COUNTRY_ENDING.fullmatch(ending) is not None
         )

@@ -1,63 +1,58 @@
 """Signals in how a link gets to its page: its scheme, user name, port and redirects."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import compress, count
-from operator import attrgetter
-from typing import Unpack
+from collections.abc import Callable
 from urllib.parse import unquote
 
-import numpy as np
-
 from tellwhy.core.artifact import Artifact
-from tellwhy.core.signal import Column, Options, Sighting, Signals, artifacts_of, seen
+from tellwhy.core.result import Category
+from tellwhy.core.signal import Batch, Rows, Sighting, Signals, seen
 from tellwhy.detect.url.domains import is_internal
 from tellwhy.read.links import Link
 from tellwhy.read.links.hosts import has_public_ending, is_ip_address
-
-SIGNALS = Signals(artifacts_of)
 
 _EVIDENCE_LETTERS = 80
 
 Look = Callable[[Artifact], Sighting | None]
 
 
-def _rare(id: str, text: str, *, given: str, **options: Unpack[Options]) -> Callable[[Look], Look]:
-    """Declare a signal that only the few links with the attribute `given` can have."""
-    has = attrgetter(given)
+def _roundabout(batch: Batch) -> list[tuple[int, Artifact]]:
+    """The few links that do not simply name a site and a page, by row."""
+    return [
+        (row, artifact)
+        for row, artifact in enumerate(batch.artifacts)
+        if (link := artifact.content).port
+        or link.userinfo
+        or link.is_off_web
+        or link.wrappers
+        or artifact.children
+    ]
 
+
+SIGNALS = Signals(_roundabout)
+
+
+def _declare(id: str, text: str, category: Category | None = None) -> Callable[[Look], Look]:
     def declare(look: Look) -> Look:
-        def measure(artifacts: Sequence[Artifact]) -> Column:
-            column = np.zeros(len(artifacts))
-            for row in compress(count(), map(has, artifacts)):
-                column[row] = look(artifacts[row]) is not None
-            return column
+        @SIGNALS.rare(id, text, category=category, learned=False)
+        def search(links: list[tuple[int, Artifact]]) -> Rows:
+            return ((row, sighting) for row, link in links if (sighting := look(link)))
 
-        def observe(artifacts: Sequence[Artifact], row: int) -> Sighting | None:
-            return look(artifacts[row]) if has(artifacts[row]) else None
-
-        SIGNALS.column(id, text, measure, observe, **options)
         return look
 
     return declare
 
 
-@_rare(
-    "link.port",
-    "It uses port {evidence} instead of the usual one.",
-    given="content.port",
-    learned=False,
-)
+@_declare("link.port", "It uses port {evidence} instead of the usual one.")
 def port(artifact: Artifact) -> Sighting | None:
-    return None if is_internal(artifact.content.host) else seen(artifact.content.port)
+    link: Link = artifact.content
+    return seen(link.port) if link.port and not is_internal(link.host) else None
 
 
-@_rare(
+@_declare(
     "link.false_host",
     "It looks as if it led to {shown}, but a browser skips all before the @ and opens {host}.",
-    given="content.userinfo",
     category="phishing",
-    learned=False,
 )
 def false_host(artifact: Artifact) -> Sighting | None:
     link: Link = artifact.content
@@ -71,24 +66,20 @@ def false_host(artifact: Artifact) -> Sighting | None:
     return seen(f"{link.userinfo[:_EVIDENCE_LETTERS]}@{link.host}", shown=shown, host=link.host)
 
 
-@_rare(
+@_declare(
     "link.script",
     "It leads to no site: it holds a page or a script of its own, which the browser would run.",
-    given="content.is_off_web",
     category="phishing",
-    learned=False,
 )
 def script(artifact: Artifact) -> Sighting | None:
     link: Link = artifact.content
     return None if link.host else seen(link.address[:_EVIDENCE_LETTERS])
 
 
-@_rare(
+@_declare(
     "link.remote_share",
     "It opens a shared folder on the internet, to which Windows would send the user's login.",
-    given="content.is_off_web",
     category="malware",
-    learned=False,
 )
 def remote_share(artifact: Artifact) -> Sighting | None:
     link: Link = artifact.content
@@ -96,31 +87,16 @@ def remote_share(artifact: Artifact) -> Sighting | None:
     return seen(link.address[:_EVIDENCE_LETTERS]) if is_remote else None
 
 
-@_rare(
-    "link.wrapped", "It is reached by way of {evidence}.", given="content.wrappers", learned=False
-)
+@_declare("link.wrapped", "It is reached by way of {evidence}.")
 def wrapped(artifact: Artifact) -> Sighting | None:
-    return seen(", ".join(artifact.content.wrappers))
+    return seen(", ".join(artifact.content.wrappers)) if artifact.content.wrappers else None
 
 
-@_rare(
-    "link.bad_detour",
-    "A click may end at {host} instead. {why}",
-    given="children",
-    learned=False,
-)
+@_declare("link.bad_detour", "A click may end at {host} instead. {why}")
 def bad_detour(artifact: Artifact) -> Sighting | None:
-    worst = max(artifact.children, key=lambda child: child.severity)
-    if not (worst.result and worst.result.flagged):
+    worst = max(artifact.children, key=lambda child: child.severity, default=None)
+    if not (worst and worst.result and worst.result.flagged):
         return None
     why = next((reason.text for reason in worst.result.reasons if reason.weight > 0), "")
     host = worst.content.host or worst.content.scheme
     return seen(worst.name[:_EVIDENCE_LETTERS], host=host, why=why, category=worst.result.category)
-
-
-SIGNALS.text(
-    "link.address",
-    "The link is {evidence}.",
-    "field",
-    lambda artifacts: [a.content.address for a in artifacts],
-)

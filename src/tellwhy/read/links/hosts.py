@@ -15,8 +15,8 @@ _PRIVATE_ADDRESS = re.compile(
     r"(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01]))\.|\[?(?:::1\]?$|f[cde][0-9a-f]{2}:)"
 )
 
-# What a rule says of a name. A name on the way to a longer rule is in the table with no flag.
-_SUFFIX, _CHILDREN_ARE_SUFFIXES, _EXCEPTION, _SHARED = 1, 2, 4, 8
+# What the rules say of a name.
+_SUFFIX, _CHILDREN_ARE_SUFFIXES, _EXCEPTION, _SHARED, _ENDS_A_LONGER_RULE = 1, 2, 4, 8, 16
 
 
 def is_ip_address(host: str) -> bool:
@@ -42,30 +42,29 @@ def split_host(host: str) -> tuple[str, str]:
     `("shop.pages.dev", "pages.dev")`, and `www.example.co.uk` gives `("example.co.uk", "")`.
     An IP address, or a name that is itself a suffix, is its own domain.
     """
-    labels = host.split(".")
-    name = labels[-1]
+    rest, dot, name = host.rpartition(".")
     if name.isdigit():
         return host, ""
-    rules = _rules()
-    suffix_size, shared = 1, False
-    for size in range(1, len(labels)):
-        flags = rules.get(to_unicode(name) if "xn--" in name else name)
-        if flags is None:
-            break
+    rules, is_encoded = _rules(), "xn--" in host
+    flags = rules.get(to_unicode(name) if is_encoded else name, 0) | _SUFFIX
+    found = host, ""
+    while dot:
+        parent, parents_flags = name, flags
+        rest, dot, label = rest.rpartition(".")
+        name = f"{label}.{parent}"
+        flags = rules.get(to_unicode(name) if is_encoded else name, 0)
         if flags & _EXCEPTION:
-            suffix_size = size - 1
-        elif flags & _CHILDREN_ARE_SUFFIXES and size + 1 < len(labels):
-            suffix_size, shared = size + 1, flags >= _SHARED
-        elif flags & _SUFFIX:
-            suffix_size, shared = size, flags >= _SHARED
-        name = f"{labels[-size - 1]}.{name}"
-    else:
-        if rules.get(name, 0) & _EXCEPTION:
             return name, ""
-    if shared and labels[-suffix_size - 1] == "www":  # The platform's own site is no tenant.
-        return ".".join(labels[-suffix_size:]), ""
-    platform = ".".join(labels[-suffix_size:]) if shared else ""
-    return ".".join(labels[-suffix_size - 1 :]), platform
+        if parents_flags & _SUFFIX:
+            if not parents_flags & _SHARED:
+                found = name, ""
+            else:  # The platform's own site is no tenant.
+                found = (parent, "") if label == "www" else (name, parent)
+        if parents_flags & _CHILDREN_ARE_SUFFIXES:
+            flags |= _SUFFIX | parents_flags & _SHARED
+        if not flags:
+            break
+    return found
 
 
 def to_unicode(host: str) -> str:
@@ -99,5 +98,5 @@ def _rules() -> dict[str, int]:
             rules[name] = rules.get(name, 0) | flag | shared
     names = set(rules)
     while names := {name.partition(".")[2] for name in names if "." in name}.difference(rules):
-        rules |= dict.fromkeys(names, 0)
+        rules |= dict.fromkeys(names, _ENDS_A_LONGER_RULE)
     return rules
