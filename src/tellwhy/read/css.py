@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from math import nan
 from typing import Final, TypedDict, TypeVar
 
 Attributes = Mapping[str, str | None]
@@ -23,11 +24,18 @@ _NAMED_COLOURS: dict[str, Colour] = {
     "ghostwhite": (248, 248, 255),
     "black": (0, 0, 0),
 }
-_PIXELS_PER_UNIT = {"pt": 4 / 3, "em": 16.0, "rem": 16.0, "%": 0.16, "vw": 6.0, "vh": 6.0}
+_PIXELS_PER_UNIT = {
+    "": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 38, "mm": 3.8,
+    "em": 16, "rem": 16, "ex": 8, "ch": 8, "%": 0.16, "vw": 6, "vh": 6,
+}  # fmt: skip
 _DECLARATION = re.compile(
     r";\s*+(color|background(?:-color|-image)?|display|visibility|font(?:-size)?|white-space"
-    r"|opacity|overflow|position|text-indent)\s*+:\s*+([^;!]*+)"
+    r"|opacity|overflow|position|text-indent)\s*+:\s*+([^;!]*+)(!?)"
 )
+# What a shorthand sets, as far as we read it.
+_LONGHAND = {"font": "font-size", "background": "background-color"}
+# Comments, addresses and strings can hold anything. The last two are read as a question mark.
+_OPAQUE = re.compile(r"""/\*(?s:.*?)(?:\*/|\Z)|url\([^)]*+|"[^"]*+"?|'[^']*+'?""")
 _SIZE = re.compile(r";\s*+((?:max-)?(?:height|width))\s*+:\s*+([^;!]*+)")
 _OFFSET = re.compile(r";\s*+(left|top)\s*+:\s*+([^;!]*+)")
 _LENGTH = re.compile(r"(-?(?:\d{1,9}(?:\.\d{0,9})?|\.\d{1,9}))([a-z%]*)")
@@ -138,19 +146,18 @@ def _remembered(entries: int, *, longest: int) -> Callable[[_Parser[_T]], _Parse
 @_remembered(8192, longest=2000)
 def _parse_declarations(declarations: str) -> Style:
     """Read a `style` attribute, or the inside of a rule."""
-    if "/*" in declarations:
-        declarations = _COMMENT.sub("", declarations)
     declarations = ";" + declarations.lower()
-    found = _DECLARATION.findall(declarations)
-    if not found:
+    if "'" in declarations or '"' in declarations or "/*" in declarations or "url(" in declarations:
+        declarations = _OPAQUE.sub(lambda found: "" if found[0][0] == "/" else "?", declarations)
+    values = _winning_values(declarations)
+    if not values:
         return {}
-    values = {name: value.rstrip() for name, value in found}
     style = _colours(values)
     if "display" in values:
         style["removed"] = values["display"] == "none"
     if "visibility" in values:
         style["invisible"] = values["visibility"] in ("hidden", "collapse")
-    if size := values.get("font-size") or values.get("font"):
+    if size := values.get("font-size"):
         style["tiny"] = _at_most(size, _UNREADABLE_PIXELS)
     if "white-space" in values:
         style["preformatted"] = values["white-space"].startswith("pre")
@@ -159,13 +166,24 @@ def _parse_declarations(declarations: str) -> Style:
     return style
 
 
+def _winning_values(declarations: str) -> dict[str, str]:
+    """The last value of each property, or the last that is marked important."""
+    values: dict[str, str] = {}
+    important: dict[str, str] = {}
+    for name, value, mark in _DECLARATION.findall(declarations):
+        (important if mark else values)[_LONGHAND.get(name, name)] = value.rstrip()
+        if name == "background" and "?" in value:
+            values["background-image"] = value
+    return values | important
+
+
 def _colours(values: Mapping[str, str]) -> Style:
     style: Style = {}
     if (ink := values.get("color", "inherit")) != "inherit":
         style["colour"] = _colour(ink)
         style["transparent"] = bool(_TRANSPARENT.fullmatch(ink))
-    paper = values.get("background-color") or values.get("background", "none")
-    if values.get("background-image", "none") != "none" or "url(" in values.get("background", ""):
+    paper = values.get("background-color") or "none"
+    if values.get("background-image", "none") != "none":
         style["background"] = None
     elif paper not in ("none", "inherit", "initial") and not _TRANSPARENT.fullmatch(paper):
         style["background"] = _colour(paper)
@@ -184,7 +202,7 @@ def _colour(value: str) -> Colour | None:
 
 def _at_most(length: str, pixels: float) -> bool:
     found = _LENGTH.match(length)
-    return found is not None and float(found[1]) * _PIXELS_PER_UNIT.get(found[2], 1) <= pixels
+    return found is not None and float(found[1]) * _PIXELS_PER_UNIT.get(found[2], nan) <= pixels
 
 
 def _is_clipped(values: Mapping[str, str], declarations: str) -> bool:
