@@ -1,8 +1,9 @@
 """The `tellwhy` command. A subcommand's module is imported only when it runs."""
 
+import atexit
+import gc
 import importlib
 import os
-import traceback
 from typing import Any
 
 import click
@@ -26,6 +27,8 @@ COMMANDS = {
     "harden": "Train a text classifier on attacks against it.",
 }
 """Each has its summary here, so that listing them imports none."""
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 _EPILOG = """\b
 Examples:
@@ -64,6 +67,9 @@ class _Commands(click.Group):
         if cmd_name == "scan":
             # Scanning has no use for BLAS's threads, and they would slow its start.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+            # Neither modules nor results are garbage, so frequent collections would only cost time.
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # spares the last collections, a tenth of a short run
         command: click.Command = importlib.import_module(f"tellwhy.cli.{cmd_name}").command
         return command
 
@@ -80,6 +86,8 @@ class _Commands(click.Group):
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except Exception:
+            import traceback
+
             traceback.print_exc()
             raise click.exceptions.Exit(2) from None
 

@@ -2,8 +2,6 @@
 
 import re
 
-from tellwhy.read.links.hosts import has_public_ending
-
 # Controls, marks that reorder or end a line, and what a file's name could not be decoded to.
 _ACTIVE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -35,6 +33,8 @@ def _defang(link: re.Match[str]) -> str:
     if link["scheme"]:
         authority = _INNER_DOT.sub("[.]", link["authority"])
         return link["scheme"].lower().replace("t", "x") + link["slashes"] + authority
+    from tellwhy.read.links.hosts import has_public_ending
+
     host = link["host"].lower()
     if host.startswith("www.") or (link["path"] and has_public_ending(host)):
         return link[0].replace(".", "[.]")

@@ -1,8 +1,7 @@
 """Loads rules from YAML, and checks them against the signals that they name."""
 
-import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from tellwhy.core.errors import TellwhyError
 from tellwhy.core.signal import Signal
 from tellwhy.rules.rule import Rule, Test
 
+_BUILTIN = Path(__file__).parent / "builtin"
 _SLOT = re.compile(r"\{[a-z_]+\}")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -33,21 +33,33 @@ def read_folder(folder: Path) -> list[Rule]:
     return [rule for path in paths for rule in read_rules(path)]
 
 
-@cache
-def builtin_rules() -> list[Rule]:
-    """The rules that ship."""
-    return read_folder(Path(__file__).parent / "builtin")
+def builtin_rules(kinds: Iterable[str] | None = None) -> list[Rule]:
+    """The rules that ship, or at least those for some kinds: parsing all slows a cold start."""
+    paths = sorted(_BUILTIN.glob("*.yaml"))
+    if kinds is not None:
+        declared = re.compile(rf"kind:.*\b(?:{'|'.join(kinds)})\b".encode())
+        paths = [path for path in paths if declared.search(path.read_bytes())]
+    return [rule for path in paths for rule in _read_builtin(path)]
 
 
-def with_builtin(own: Iterable[Rule]) -> list[Rule]:
-    """The built-in rules and a site's own. An own rule replaces the built-in one of its id."""
-    return list({rule.id: rule for rule in (*builtin_rules(), *own)}.values())
+_read_builtin = cache(read_rules)
+
+
+def with_builtin(own: Iterable[Rule], kinds: Set[str] | None = None) -> list[Rule]:
+    """The built-in rules and a site's own, for some kinds or for all.
+
+    An own rule replaces the built-in one of its id.
+    """
+    rules = {rule.id: rule for rule in (*builtin_rules(kinds), *own)}.values()
+    return [rule for rule in rules if kinds is None or not kinds.isdisjoint(rule.kinds)]
 
 
 def check_rule(rule: Rule, kind: str, signals: Mapping[str, Signal]) -> None:
     """Raise an error that says so if the rule cannot be applied to these signals."""
     for id, test in rule.conditions.items():
         if id not in signals:
+            import difflib
+
             nearest = difflib.get_close_matches(id, signals, 1)
             hint = f" Did you mean {nearest[0]}?" if nearest else ""
             raise TellwhyError(f"Rule {rule.id} names {id}, which is no signal of {kind}.{hint}")

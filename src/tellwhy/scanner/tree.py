@@ -45,12 +45,17 @@ class TreeScanner:
         on_failure: Callable[[Exception], str] = _cause_or_raise,
     ) -> None:
         self.knowledge = knowledge
-        self.rules = with_builtin(rules)
+        self._own_rules = rules
         self._explain, self._excerpts, self._on_failure = explain, excerpts, on_failure
         self._judge_of = cache(self._make_judge)
         for rule in rules:
             for kind in rule_kinds(rule):
                 check_rule(rule, kind, detector_for(kind).signals)
+
+    @property
+    def rules(self) -> list[Rule]:
+        """The rules for every kind, built-in and own."""
+        return with_builtin(self._own_rules)
 
     def scan_batches(self, artifacts: Iterable[Artifact]) -> Iterator[list[Result]]:
         """The results in input order, a batch at a time."""
@@ -105,7 +110,7 @@ class TreeScanner:
             # A file that cannot be read can still have a disguised name or a listed hash.
             detector = Detector(detector.kind, (), "malware")
         named = {"any"} if failed else {kind} if detector.standalone else {kind, "any"}
-        rules = [rule for rule in self.rules if named.intersection(rule.kinds)]
+        rules = with_builtin(self._own_rules, named)
         for rule in rules:
             check_rule(rule, kind, detector.signals)
         model = self.knowledge.model(detector.model) if detector.model else None
