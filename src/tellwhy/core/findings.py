@@ -14,9 +14,10 @@ class Findings(Mapping[str, Column]):
         self._columns: dict[str, Column] = {}
 
     def __getitem__(self, id: str) -> Column:
-        if id not in self._columns:
-            self._columns[id] = self.signals[id].measure(self.batch)
-        return self._columns[id]
+        column = self._columns.get(id)
+        if column is None:
+            column = self._columns[id] = self.signals[id].measure(self.batch)
+        return column
 
     def __contains__(self, id: object) -> bool:
         return id in self.signals

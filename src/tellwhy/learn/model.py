@@ -1,7 +1,9 @@
 """A fitted model: from named columns to scores, and to the share of each column in them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -101,8 +103,12 @@ class Model(Part):
 
     def encode(self, table: Mapping[str, Column]) -> Floats:
         """The feature matrix that the predictor reads."""
-        blocks = [encoder.encode(table[encoder.column]).T for encoder in self.encoders]
-        return np.concatenate(blocks, dtype=np.float64).T
+        # Most of a detector's columns are plain numbers, which need not be reshaped one by one.
+        blocks = [
+            table[one.column] if type(one) is Number else one.encode(table[one.column]).T
+            for one in self.encoders
+        ]
+        return np.concatenate(blocks, axis=None, dtype=np.float64).reshape(self._starts[-1], -1).T
 
     def probabilities(self, features: Floats) -> Floats:
         """An array of shape (rows, classes)."""
@@ -115,8 +121,9 @@ class Model(Part):
     def column_shares(self, features: Floats) -> tuple[Floats, Floats]:
         """The predictor's base and contributions, with one share for each input column."""
         base, shares = self.predictor.contributions(features)
-        widths: Sequence[int] = [len(encoder.features) for encoder in self.encoders]
-        return base, np.add.reduceat(shares, np.cumsum([0, *widths[:-1]]), axis=1)
+        if self._starts[-1] == len(self.encoders):
+            return base, shares
+        return base, np.add.reduceat(shares, self._starts[:-1], axis=1)
 
     def threat_shares(self, features: Floats) -> tuple[float, Floats]:
         """A base, and shares of shape (rows, columns), that add up to `threat_log_odds`."""
@@ -133,6 +140,11 @@ class Model(Part):
         sizes = np.abs(stretched) + 1e-12
         gap = moved - stretched.sum(axis=1)
         return start, stretched + gap[:, None] * sizes / sizes.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        """Where each encoder's features start, and lastly how many there are."""
+        return list(accumulate([len(encoder.features) for encoder in self.encoders], initial=0))
 
     def _threat(self, outputs: Floats) -> Floats:
         single = outputs.shape[1] == 1

@@ -63,7 +63,7 @@ _GOVERNMENT = re.compile(r"[^.]+\.(?:gov|mil|(?:gov|gob|gouv|go|nhs|gc|nic)\.[a-
 # Nine to fifteen digits, grouped as telephone numbers are. An account, order or reference number
 # follows a mask or a label, an amount has decimals, and a date has its year in a group of four.
 _PHONE = re.compile(
-    r"(?:(?<![0-9A-Za-z*#/.,-])|(?<=[a-z]{3}[.-])|(?<=call))"
+    r"(?=[+(\d])(?:(?<![0-9A-Za-z*#/.,-])|(?<=[a-z]{3}[.-])|(?<=call))"
     r"(?!\d{5,15}\.\d|\d\d?[-. ]\d\d?[-. ]20\d\d|20\d\d[-. ]\d\d[-. ]\d\d\b)"
     r"(?:\+ ?)?\(?\d(?:(?:\) ?| ?\(|[ .-])?\d){8,14}+(?![0-9A-Za-z/]|[.,:]\d)"
 )
@@ -79,6 +79,8 @@ _HANDLE = re.compile(
     r"|\b(?:te?xt|send|sms) (?!stop|help|block|end)[a-z]{2,12} to \d{4,6}\b",
     re.IGNORECASE,
 )
+_HANDLE_MARK = re.compile(r"[:@]|\d{4}")
+"""What every handle holds. It is found ten times as fast, and most messages lack it."""
 _SHORTEST_NAME = 4
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
@@ -111,7 +113,7 @@ def _message(wording: Wording, links: list[Artifact], popular: set[str]) -> Mess
         for link in links
     ]
     destinations.sort(key=lambda destination: (-destination.standing, -destination.severity))
-    handle = _HANDLE.search(text)
+    handle = _HANDLE_MARK.search(text) and _HANDLE.search(text)
     return Message(wording, brand, destinations, _phone(text), handle[0] if handle else "")
 
 

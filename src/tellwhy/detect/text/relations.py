@@ -140,6 +140,7 @@ def handle(message: Message) -> Sighting | None:
 
 
 _ACCOUNT_ENDING = re.compile(
+    r"(?=[x*•.eft尾])"  # spares trying each branch at every character
     r"(?:(?<![a-z*•])[x*•]++|\.\.|(?<!numbers )ending (?:in |with )?|final |terminada en |尾号)"
     r"\d{3,6}(?![0-9a-z#*])",
     re.IGNORECASE,

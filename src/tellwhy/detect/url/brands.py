@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
-from ahocorasick import Automaton
+from ahocorasick_rs import AhoCorasick
 
 from tellwhy.detect.url.domains import is_free_mail, registrable_domain
 from tellwhy.detect.url.listed import DomainSet, list_lines
@@ -101,13 +101,11 @@ def brand_named(text: str, *, alone: bool = False) -> Brand | None:
     """
     words = name_words(text)
     spaced = f" {' '.join(words)} "
-    found: list[tuple[int, int, Name]] = [
-        (last - len(name.spelling), last, name)
-        for last, name in _names().iter(spaced.translate(SAME_SHAPE))
-    ]
+    finder, names = _names()
+    found = finder.find_matches_as_indexes(spaced.translate(SAME_SHAPE), overlapping=True)
     other_words = _other_words(words) if found else 0
-    for first, last, name in sorted(found, key=lambda match: (match[0], -match[1])):
-        written = spaced[first:last]
+    for index, start, end in sorted(found, key=lambda match: (match[1], -match[2])):
+        name, written = names[index], spaced[start + 1 : end - 1]
         if len(written) < SHORTEST_DISGUISED and written != name.spelling:
             continue
         if not (alone or name.is_common) or other_words == _other_words(written.split()):
@@ -129,8 +127,8 @@ def name_words(text: str) -> list[str]:
 
 
 @cache
-def _names() -> Automaton:
-    names = Automaton()
+def _names() -> tuple[AhoCorasick, list[Name]]:
+    names = {}
     for brand in all_brands():
         for name in brand.names:
             words = name_words(name)
@@ -139,8 +137,5 @@ def _names() -> Automaton:
             if len(joined) >= _SHORTEST_SPELLED_OUT or name.isupper():
                 spellings.add(" ".join(joined))  # "P a y P a l", "D.H.L."
             for spelling in spellings:
-                names.add_word(
-                    f" {spelling} ".translate(SAME_SHAPE), Name(brand, spelling, name[0] == "?")
-                )
-    names.make_automaton()
-    return names
+                names[f" {spelling} ".translate(SAME_SHAPE)] = Name(brand, spelling, name[0] == "?")
+    return AhoCorasick(list(names)), list(names.values())

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from ahocorasick import Automaton
+from ahocorasick_rs import BytesAhoCorasick
 
 from tellwhy.detect.url.brands import (
     SAME_SHAPE,
@@ -23,6 +23,7 @@ from tellwhy.read.links.hosts import split_host, to_unicode
 _SHORTEST_DISTINCT = 6
 """A name of this length is not met by chance inside another word, or one letter away from one."""
 
+_SAME_BYTES = bytes(SAME_SHAPE.get(code, code) for code in range(256))
 _NEAR_BY_CHANCE = frozenset(
     {"correo", "goggle", "interact", "revolt", "shoppe", "spotty", "strata", "telecom"}
 )
@@ -56,17 +57,19 @@ def mentions(pieces: Sequence[str]) -> Iterator[tuple[int, Mention]]:
     text = "\n".join(["", *shown, ""])
     ends = accumulate(len(piece) + 1 for piece in shown)
     row, row_end = -1, 0
-    for last, (brand, spelling, is_common) in _automaton().iter(text.translate(SAME_SHAPE)):
-        size = len(spelling)
-        starts_word = not text[last - size].isalpha()
+    finder, names = _finder()
+    for index, start, end in finder.find_matches_as_indexes(_shapes(text), overlapping=True):
+        brand, spelling, is_common = names[index]
+        size = end - start
+        starts_word = not text[start - 1].isalpha()
         if not starts_word and (is_common or size < _SHORTEST_DISTINCT):
             continue
-        is_word = starts_word and not text[last + 1].isalpha()
-        written = text[last - size + 1 : last + 1]
+        is_word = starts_word and not text[end].isalpha()
+        written = text[start:end]
         disguised = written != spelling or spelling not in _real_spellings()
         if (size < 4 and not is_word) or (disguised and size < SHORTEST_DISGUISED):
             continue
-        while last > row_end:
+        while start > row_end:
             row, row_end = row + 1, next(ends)
         if shown[row] is not pieces[row] and written not in to_unicode(pieces[row]):
             written, disguised = to_unicode(pieces[row]), True
@@ -124,14 +127,18 @@ def _innocent_words() -> frozenset[str]:
 
 
 @cache
-def _automaton() -> Automaton:
-    automaton = Automaton()
-    for name in _names():
-        real = name.spelling
-        for spelling in {real, real.replace("m", "rn"), real.replace("w", "vv")}:
-            automaton.add_word(spelling.translate(SAME_SHAPE), name._replace(spelling=spelling))
-    automaton.make_automaton()
-    return automaton
+def _finder() -> tuple[BytesAhoCorasick, list[Name]]:
+    names = {
+        _shapes(spelling): Name(brand, spelling, is_common)
+        for brand, real, is_common in _names()
+        for spelling in {real, real.replace("m", "rn"), real.replace("w", "vv")}
+    }
+    return BytesAhoCorasick(list(names)), list(names.values())
+
+
+def _shapes(text: str) -> bytes:
+    """One byte for each character, and the same for those that are written for one another."""
+    return text.encode("ascii", "replace").translate(_SAME_BYTES)
 
 
 _Index = dict[tuple[str | int, ...], tuple[Name, ...]]

@@ -35,7 +35,9 @@ class Popularity(Part):
     def look_up(self, domains: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
         """The bands and citations of registrable domains. A tenant has none of its platform's."""
         hashes = _hashes(domains)
-        places = self.hashes.searchsorted(hashes).clip(max=len(self.hashes) - 1)
+        order = hashes.argsort()  # searches in rising order stay within the processor's cache
+        places = np.empty_like(order)
+        places[order] = self.hashes[:-1].searchsorted(hashes[order])
         listed = self.hashes[places] == hashes
         return self.listed_bands[places] * listed, self.citations[places] * listed
 
@@ -50,5 +52,9 @@ class Popularity(Part):
 
 def _hashes(domains: Sequence[str]) -> NDArray[np.uint64]:
     # With a weaker hash, anyone could compute a name that passes for a popular one.
-    digests = [blake2b(domain.encode(), digest_size=8).digest() for domain in domains]
+    fresh, digests = blake2b(digest_size=8), []
+    for domain in domains:
+        hasher = fresh.copy()
+        hasher.update(domain.encode())
+        digests.append(hasher.digest())
     return np.frombuffer(b"".join(digests), "<u8")

@@ -24,9 +24,10 @@ _SCHEME = re.compile(
     rf"|(?:{WEB_SCHEME}|{'|'.join(SCRIPT_SCHEMES)}):)",
     re.IGNORECASE,
 )
-# These two match addresses that the parser has already put in their normal form.
+# These two match addresses that the parser has already put in their normal form. The empty
+# branches come first because few addresses have a user name or a port.
 _WEB_ADDRESS = re.compile(
-    r"(https?|ftp|file)://(?:([^/@]*+)@)?([^/:(){}\[]++|\[[^\]]++\])(?::(\d++))?(/.*)"
+    r"(https?|ftp|file)://(?:|([^/@]*+)@)([^/:@(){}\[]++|\[[^\]]++\])(?:|:(\d++))(/.*)", re.DOTALL
 )
 _SCRIPT_ADDRESS = re.compile(rf"({'|'.join(SCRIPT_SCHEMES)}):(.*)")
 _SCHEMELESS = re.compile(r"(?://)?(?:[^\s/@:]++@(?=[^/]++/))?([^\s/?#@:]++)(?::\d++)?(?:[/?#]|$)")

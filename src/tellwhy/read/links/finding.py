@@ -10,19 +10,21 @@ _DOT = rf"(?:\.|{DEFANGED_DOT})"
 _EAST_ASIAN = (
     "\u3000-\u30ff\u3400-\u9fff\uac00-\ud7af\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1c\uff1e\uff1f"
 )
-_BODY = rf"[^\s<>\"`|\u00ab\u00bb\u201c\u201d\u2026{_EAST_ASIAN}]"
+_NOT_BODY = rf"\s<>\"`|\u00ab\u00bb\u201c\u201d\u2026{_EAST_ASIAN}"
 _SEPARATOR = rf"(?::[/\\]{{2}}|{DEFANGED_COLON})"
 
-# Starting with a set of letters lets the engine skip most of a long text.
+# Every marked link has one of these within its first few characters, and prose seldom has.
+_MARK = re.compile(r"[:wW](?:(?<=:)[/\\\]]|[wW]{2})")
+_BEFORE_MARK = len("hxxps[")
 _MARKED_LINK = re.compile(
     rf"[hHfFwW](?i:(?<=h)(?:tt|xx|\*\*)ps?{_SEPARATOR}|(?<=f)[tx]p{_SEPARATOR}"
-    rf"|(?<=w)(?<![a-z0-9.@-]w)ww{_DOT})(?:(?!\]\(http){_BODY})++"
+    rf"|(?<=w)(?<![a-z0-9.@-]w)ww{_DOT})(?:[^\]{_NOT_BODY}]++|\](?!\(http))++"
 )
 _LETTER = "a-z0-9\u00c0-\u024f\u0370-\u052f"
 # Left for `re` to compile on first use: that takes milliseconds, and mail seldom needs it.
 _BARE_LINK = (
     rf"(?i)(?<![{_LETTER}@_-])(?<![{_LETTER}]\.)(?P<name>(?:[{_LETTER}][{_LETTER}-]*+{_DOT}(?=[{_LETTER}]))*+)"
-    rf"(?P<ending>[{_LETTER}-]*+)(?::\d++)?(?P<path>/{_BODY}*+)?(?P<mailbox>@?)"
+    rf"(?P<ending>[{_LETTER}-]*+)(?::\d++)?(?P<path>/[^{_NOT_BODY}]*+)?(?P<mailbox>@?)"
 )
 _CLOSING_BRACKETS = {")": "(", "]": "[", "}": "{"}
 _SENTENCE_PUNCTUATION = ".,;:!?'*\u2019"
@@ -44,10 +46,10 @@ def find_links(text: str, *, bare: bool = False) -> list[str]:
     """
     any_defanged = "[.]" in text
     if not (bare or any_defanged):
-        return [_trim(found) for found in _MARKED_LINK.findall(text)]
+        return [_trim(marked[0]) for marked in _marked_links(text)]
     links: list[str] = []
     position = 0
-    for marked in [*_MARKED_LINK.finditer(text), None]:
+    for marked in [*_marked_links(text), None]:
         between = text[position : marked.start() if marked else None]
         links += (link for link in _bare_links(between) if bare or "[.]" in link)
         if marked:
@@ -56,8 +58,18 @@ def find_links(text: str, *, bare: bool = False) -> list[str]:
     return links
 
 
+def _marked_links(text: str) -> Iterator[re.Match[str]]:
+    end = 0
+    while (mark := _MARK.search(text, end)) and (
+        link := _MARKED_LINK.search(text, max(end, mark.start() - _BEFORE_MARK))
+    ):
+        yield link
+        end = link.end()
+
+
 def _bare_links(text: str) -> Iterator[str]:
-    for found in re.finditer(_BARE_LINK, text):
+    dotted = [word for word in text.split() if "." in word[:-1] or "dot" in word.lower()]
+    for found in re.finditer(_BARE_LINK, " ".join(dotted)) if dotted else ():
         name, ending, path, mailbox = found.group("name", "ending", "path", "mailbox")
         if not (name and ending) or mailbox:
             continue

@@ -39,10 +39,7 @@ def read_link(address: str) -> Link | None:
     reverse holds for a page that carries an address without looking like a redirect.
     """
     link = parse_address(address)
-    if link is None:
-        return None
-    forwards_to, carries = _look_inside(link)
-    if not (forwards_to or carries):
+    if link is None or not _may_enclose(link):
         return link
 
     ends: list[Link] = []
@@ -70,11 +67,16 @@ def read_link(address: str) -> Link | None:
     )
 
 
+def _may_enclose(page: Link) -> bool:
+    path = page.path
+    return bool(("=" in path and _TARGET_PARAMETER.search(path)) or wrapped_addresses(page))
+
+
 def _look_inside(page: Link) -> tuple[list[Link], list[Link]]:
     """Where a known service forwards to, or else the other sites that a page's query names."""
     if (wrapped := wrapped_addresses(page)) and (forwards_to := _parse_each(wrapped)):
         return forwards_to, []
-    if "=" not in page.path or "client_id=" in page.path:  # OAuth names its client's site.
+    if "client_id=" in page.path:  # OAuth names its client's site.
         return [], []
     carried = _parse_each(map(_decode, _TARGET_PARAMETER.findall(page.path)))
     return [], [link for link in carried if link.domain != page.domain]
