@@ -8,8 +8,8 @@ import re
 from tellwhy.core.signal import Sighting, Signals, seen
 from tellwhy.detect.mail.message import Message, gather_messages
 from tellwhy.detect.mail.vouching import proof
-from tellwhy.detect.url.domains import is_internal
-from tellwhy.read.links.hosts import has_public_ending, split_host
+from tellwhy.read.links.hosts import has_public_ending, is_private_address, split_host
+from tellwhy.read.mail.addresses import read_sender
 
 SIGNALS = Signals(gather_messages)
 
@@ -48,7 +48,7 @@ def nameless_server(message: Message) -> Sighting | None:
         return None
     for field, hop in message.mail.headers.fields:
         found = _NAMELESS.match(hop) if field == "received" else None
-        if found and not is_internal(found[2]) and not _LOGGED_IN.search(hop):
+        if found and not is_private_address(found[2]) and not _LOGGED_IN.search(hop, found.end()):
             return seen(found[0] + ")", address=found[2])
     return None
 
@@ -67,7 +67,7 @@ def sloppy_headers(message: Message) -> Sighting | None:
 
 @SIGNALS.each("route.impossible_return", "Bounces go to {evidence}, which cannot exist.")
 def impossible_return(message: Message) -> Sighting | None:
-    address = message.mail.headers.get("return-path").strip("<> ").lower()
-    if "@" not in address or has_public_ending(address.rpartition("@")[2]):
+    field = message.mail.headers.get("return-path")
+    if "@" not in field or has_public_ending((bounces := read_sender(field)).domain):
         return None
-    return seen(address[:200])
+    return seen(bounces.address[:200] or field[:200])

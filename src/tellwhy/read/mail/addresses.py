@@ -5,11 +5,13 @@ import re
 import msgspec
 
 from tellwhy.read.mail.charsets import decode_words
+from tellwhy.read.mail.comments import COMMENT, QUOTED
 from tellwhy.read.mail.headers import readable
 
-_MAX_FIELD = 5_000
+MAX_FIELD = 5_000
+
 # What is inside quotes, a comment or an encoded word is shown to the reader but is no address.
-_DISPLAYED = re.compile(r'"(?:[^"\\]|\\.)*+"(?!@)|\([^()]*+\)|=\?[^?\s]*+\?[bqBQ]\?[^?]*+\?=')
+_DISPLAYED = re.compile(rf"\\.|{QUOTED}(?!@)|{COMMENT}|=\?[^?\s]*+\?[bqBQ]\?[^?]*+\?=")
 _BRACKETED = re.compile(r"(?:<|\[mailto:)\s*+(?:mailto:)?([^<>\]@]*+@[^<>\]]*+)[>\]]?")
 _BARE = re.compile(r"""(?<![^\s<>,;:"'()\[\]])([^\s<>,;:"'()\[\]@]++@[^\s<>,;:"'()\[\]]++)""")
 
@@ -32,8 +34,8 @@ class Address(msgspec.Struct, frozen=True, gc=False):
 
 def read_sender(field: str) -> Address:
     """The one sender. With several addresses, the last is real and the others are decoration."""
-    if len(field) > _MAX_FIELD:
-        field = f"{field[: _MAX_FIELD // 2]} {field[-_MAX_FIELD // 2 :]}"
+    if len(field) > MAX_FIELD:
+        field = f"{field[: MAX_FIELD // 2]} {field[-MAX_FIELD // 2 :]}"
     found = _find_addresses(_mask_displayed(field))
     if not found:
         field = decode_words(field)
@@ -47,7 +49,7 @@ def read_sender(field: str) -> Address:
 
 def read_addresses(field: str) -> list[Address]:
     """Each mailbox of a list such as Reply-To."""
-    field = field[:_MAX_FIELD]
+    field = field[:MAX_FIELD]
     addresses, start = [], 0
     for entry in _mask_displayed(field).split(","):
         end = start + len(entry)
