@@ -11,7 +11,7 @@ Floats = NDArray[np.floating[Any]]
 
 def probability(log_odds: Floats) -> Floats:
     """The logistic function, without overflow."""
-    return np.asarray(np.exp(-np.logaddexp(0.0, -np.asarray(log_odds, dtype=np.float64))))
+    return np.asarray(np.exp(-np.logaddexp(0.0, np.negative(log_odds, dtype=np.float64))))
 
 
 def log_odds(probabilities: Floats) -> Floats:

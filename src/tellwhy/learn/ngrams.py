@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,11 +57,10 @@ class Ngrams(Part):
         return np.concatenate(sums)
 
     def strongest(self, texts: Sequence[str], weights: Floats, signs: Floats) -> list[list[str]]:
-        by_text = (
-            pushes
-            for run in self._runs(texts)
-            for pushes in np.split(_pushes(run, weights), run.starts[1:])
-        )
+        by_text = []
+        for run in self._runs(texts):
+            pushes = _pushes(run, weights)
+            by_text += [pushes[start:end] for start, end in pairwise([*run.starts, len(pushes)])]
         return [
             _strongest_tokens(text[: self.letters], (pushes * sign).tolist())
             for text, pushes, sign in zip(texts, by_text, signs, strict=True)

@@ -52,22 +52,22 @@ class Words(Part):
             ]
         )
         starts = keys.searchsorted(np.arange(len(texts) + 1) << self.bits)
-        counts = np.diff(starts)
+        counts = starts[1:] - starts[:-1]
         # Added to the count so that a few words cannot weigh as much as a whole message.
-        values = np.repeat((counts + 20.0).astype(np.float32) ** -0.5, counts)
+        values = ((counts + 20.0).astype(np.float32) ** -0.5).repeat(counts)
         return values, keys & (1 << self.bits) - 1, starts
 
     def scores(self, texts: Sequence[str], weights: Floats) -> Floats:
         values, slots, starts = self.matrix(texts)
-        terms = np.append(values * weights.take(slots), 0.0)
-        return np.where(np.diff(starts) > 0, np.add.reduceat(terms, starts[:-1]), 0.0)
+        terms = np.concatenate([values * weights.take(slots), [0.0]])
+        return np.where(starts[1:] > starts[:-1], np.add.reduceat(terms, starts[:-1]), 0.0)
 
     def strongest(self, texts: Sequence[str], weights: Floats, signs: Floats) -> list[list[str]]:
         found: list[list[str]] = []
         for start, end in self._runs(texts):
             pieces = self._pieces(texts[start:end])
             pushes = weights.take(pieces.slots) * signs[start:end].take(pieces.rows)
-            helping = np.flatnonzero(pushes > 0)
+            helping = (pushes > 0).nonzero()[0]
             ranked = helping[np.lexsort((-pushes[helping], pieces.rows[helping]))]
             bounds = pieces.rows[ranked].searchsorted(np.arange(end - start + 1)).tolist()
             for first, last in pairwise(bounds):
@@ -90,18 +90,18 @@ class Words(Part):
         roles, codes = _alphabet()
         role = roles.take(points, mode="clip")
         apart = (role[1:] & role[:-1]) != _LETTER
-        starts = np.flatnonzero(apart & (role[1:] != _GAP)) + 1
-        ends = np.flatnonzero(apart & (role[:-1] != _GAP)) + 1
-        rows = np.cumsum([len(part) + 1 for part in lowered]).searchsorted(starts, side="left")
+        starts = (apart & (role[1:] != _GAP)).nonzero()[0] + 1
+        ends = (apart & (role[:-1] != _GAP)).nonzero()[0] + 1
+        rows = np.array([len(part) + 1 for part in lowered]).cumsum().searchsorted(starts)
 
         # A polynomial hash of any stretch is a difference of two running sums.
         powers, inverses = _powers(len(points).bit_length())
-        sums = np.cumsum(codes.take(points, mode="clip") * powers[: len(points)])
+        sums = (codes.take(points, mode="clip") * powers[: len(points)]).cumsum()
         before, shift = sums[starts - 1], inverses[starts]
         words = (sums[ends - 1] - before) * shift
-        long = np.flatnonzero(ends - starts > _STEM_LETTERS)
+        long = (ends - starts > _STEM_LETTERS).nonzero()[0]
         stems = (sums[starts[long] + _STEM_LETTERS - 1] - before[long]) * shift[long]
-        paired = np.flatnonzero(rows[1:] == rows[:-1])
+        paired = (rows[1:] == rows[:-1]).nonzero()[0]
         pairs = words[paired] * _MIX + words[paired + 1]
         hashes = np.concatenate([words, stems, pairs])
         return _Pieces(
@@ -114,7 +114,7 @@ class Words(Part):
 
     def _distinct(self, pieces: _Pieces) -> NDArray[Any]:
         keys = np.sort(pieces.rows << self.bits | pieces.slots)
-        return np.asarray(keys[np.diff(keys, prepend=-1) > 0])
+        return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
 
 
 def _spell(pieces: _Pieces, chosen: NDArray[Any]) -> list[str]:

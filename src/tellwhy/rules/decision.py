@@ -60,7 +60,7 @@ def decide(
     columns: Mapping[str, Column],
 ) -> Decision:
     """Apply the weights; then `suspicious` bounds, allowances and `malicious` floors, in turn."""
-    fired = [(rule, mask) for rule in rules if np.count_nonzero(mask := rule.fires(columns))]
+    fired = [(rule, mask) for rule in rules if (mask := rule.fires(columns)) is not None]
     scores = model_scores + sum(rule.weight * mask for rule, mask in fired if rule.weight)
     grades = thresholds.grade(scores)
     # A ceiling is worth naming only where it holds an item back.
@@ -76,7 +76,8 @@ def decide(
         else:
             scores[mask] = np.minimum(scores[mask], level)
             grades[mask] = np.minimum(grades[mask], _grade_set_by(rule))
-    decision.overridden = grades != thresholds.grade(model_scores)
+    if fired:
+        decision.overridden = grades != thresholds.grade(model_scores)
     return decision
 
 

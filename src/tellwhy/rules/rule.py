@@ -1,6 +1,6 @@
 """One rule: when it fires, and what it does then."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from operator import and_, or_
 from typing import Literal
@@ -13,6 +13,8 @@ from tellwhy.core.result import Category
 from tellwhy.core.signal import Column
 
 Mask = NDArray[np.bool_]
+
+_ZERO = np.array(0.0)  # a plain 0 would be converted for each comparison, which doubles its time
 
 
 class Test(msgspec.Struct, forbid_unknown_fields=True):
@@ -30,21 +32,22 @@ class Test(msgspec.Struct, forbid_unknown_fields=True):
         return any(phrases is not None for phrases in (self.equals, self.contains, self.under))
 
     def holds(self, column: Column) -> Mask:
-        mask = np.ones(len(column), np.bool_)
+        return reduce(and_, self._masks(column))
+
+    def _masks(self, column: Column) -> Iterator[Mask]:
         if self.at_least is not None:
-            mask &= column >= self.at_least
+            yield column >= self.at_least
         if self.at_most is not None:
-            mask &= column <= self.at_most
+            yield column <= self.at_most
         if self.equals is not None:
             wanted = set(_folded(self.equals))
-            mask &= [text.casefold() in wanted for text in column]
+            yield np.array([text.casefold() in wanted for text in column])
         if self.contains is not None:
             phrases = _folded(self.contains)
-            mask &= [any(map(text.casefold().__contains__, phrases)) for text in column]
+            yield np.array([any(map(text.casefold().__contains__, phrases)) for text in column])
         if self.under is not None:
             endings = tuple(f".{domain}" for domain in _folded(self.under))
-            mask &= [f".{text}".casefold().endswith(endings) for text in column]
-        return mask
+            yield np.array([f".{text}".casefold().endswith(endings) for text in column])
 
 
 Conditions = dict[str, bool | Test]
@@ -100,16 +103,19 @@ class Rule(msgspec.Struct, forbid_unknown_fields=True):
             return f"ceiling {self.ceiling}"
         return f"floor {self.floor}" if self.floor else "allow"
 
-    def fires(self, columns: Mapping[str, Column]) -> Mask:
-        """For each row, whether the rule fires."""
-        masks = []
+    def fires(self, columns: Mapping[str, Column]) -> Mask | None:
+        """For each row, whether the rule fires. None if it fires for no row."""
+        mask = None
         for id, test in self.when.items():
-            masks.append(_holds(columns[id], test))
-            if not np.count_nonzero(masks[-1]):
-                return masks[-1]  # The other signals need not even be measured.
-        if self.any:
-            masks.append(reduce(or_, [_holds(columns[id], test) for id, test in self.any.items()]))
-        return reduce(and_, masks)
+            held = _holds(columns[id], test)
+            mask = held if mask is None else mask & held
+            if not np.count_nonzero(mask):
+                return None  # The other signals need not even be measured.
+        if not self.any:
+            return mask
+        held = reduce(or_, [_holds(columns[id], test) for id, test in self.any.items()])
+        mask = held if mask is None else mask & held
+        return mask if np.count_nonzero(mask) else None
 
     def met(self, columns: Mapping[str, Column], row: int) -> list[str]:
         """The signals whose presence made the rule fire on one row."""
@@ -123,7 +129,7 @@ class Rule(msgspec.Struct, forbid_unknown_fields=True):
 def _holds(column: Column, test: bool | Test) -> Mask:
     if isinstance(test, Test):
         return test.holds(column)
-    present = column > 0 if isinstance(column, np.ndarray) else np.array([*map(bool, column)])
+    present = column > _ZERO if isinstance(column, np.ndarray) else np.array([*map(bool, column)])
     return present if test else ~present
 
 

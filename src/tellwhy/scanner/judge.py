@@ -53,11 +53,11 @@ class Judge:
         model_scores = probability(log_odds).tolist() if model else [None] * len(artifacts)
         results = self._benign_results(artifacts, decision, model_scores)
 
-        explained = np.flatnonzero((decision.grades > 0) | decision.overridden | self.explain)
+        explained = ((decision.grades > 0) | decision.overridden | self.explain).nonzero()[0]
         cases = {row: Case() for row in explained.tolist()}
-        if model and cases:
-            base = add_model_reasons(cases, model, features, findings)
-        add_rule_reasons(cases, decision, base, findings)
+        if cases:
+            base = add_model_reasons(cases, model, features, findings) if model else base
+            add_rule_reasons(cases, decision, base, findings)
         for row, case in cases.items():
             self._close(results[row], case, decision, row)
             results[row].base = base if model else None

@@ -43,7 +43,6 @@ def add_model_reasons(
     """Give each case, by row, the model's contributions. Returns the base that they add to."""
     rows = list(cases)
     base, shares = model.threat_shares(features[rows])
-    columns = model.columns
     pieces = _strongest_pieces(model, findings, rows, shares)
     ranked = np.argsort(-np.abs(shares), axis=1, kind="stable")[:, :_MOST_NAMED].tolist()
     for position, (row, weights) in enumerate(zip(rows, shares.tolist(), strict=True)):
@@ -52,7 +51,7 @@ def add_model_reasons(
             weight = round(weights[index], _DIGITS)
             if abs(weight) < _SMALLEST_NAMED and case.reasons:
                 break
-            signal = findings.signals[columns[index]]
+            signal = findings.signals[model.encoders[index].column]
             if index in pieces:
                 marks = pieces[index][position]
                 sighting = seen(", ".join(marks), float(weight > 0), marks=marks)
@@ -78,7 +77,7 @@ def add_rule_reasons(
         weight = decision.level(rule) - base if rule.weight is None else rule.weight
         if rule.weight is None:
             weight = max(weight, 1.0) if rule.floor else min(weight, -1.0)
-        for row in np.flatnonzero(mask).tolist():
+        for row in mask.nonzero()[0].tolist():
             if row in cases and weight:
                 _add_rule_reason(cases[row], rule, round(weight, _DIGITS), findings, row)
 

@@ -32,7 +32,7 @@ def _fires(rule: Rule, example: Example, scanner: TreeScanner) -> bool:
         artifacts = list(read_input(example.encode(), kind if kind in ("url", "text") else None))
         if len(artifacts) != 1 or artifacts[0].error or artifacts[0].kind not in rule.kinds:
             raise TellwhyError(f"This example is not one {kind}: {example!r}")
-        return bool(rule.fires(scanner.measure(artifacts))[0])
+        return rule.fires(scanner.measure(artifacts)) is not None
     signals = detector_for(kind).signals
     columns: dict[str, Column] = {}
     for id in (*example, *rule.conditions):
@@ -44,4 +44,4 @@ def _fires(rule: Rule, example: Example, scanner: TreeScanner) -> bool:
             raise TellwhyError(f"An example gives {id} the text {value!r}, but it is a number.")
         else:
             columns[id] = np.array([float(value)])
-    return bool(rule.fires(columns)[0])
+    return rule.fires(columns) is not None

@@ -163,11 +163,11 @@ def _declare_cue(signals: Signals[_Counted], cue: Cue) -> None:
 
 def _declare_group(signals: Signals[_Counted], name: str) -> None:
     cues, direction, sentence = _GROUPS[name]
-    columns = [_COLUMNS[cue] for cue in cues]
+    columns = np.array([_COLUMNS[cue] for cue in cues])
     signals.column(
         f"wording.{name}",
         sentence + ": {evidence}.",
-        lambda view: np.count_nonzero(view[1][:, columns], axis=1),
+        lambda view: (view[1].take(columns, axis=1) > 0).sum(axis=1),
         lambda view, row: cues_seen(view[0][row], cues),
         direction=direction,
     )

@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 from string import ascii_lowercase, digits
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tellwhy.core.signal import Batch
 from tellwhy.detect.url.brands import brand_domains
@@ -60,8 +61,7 @@ class Anatomy:
         self.places = np.array(self._places)
         """For each link, its row in `sites`."""
         self.sites = Sites(list(dict(zip(self._places, self.links, strict=True)).values()), batch)
-        self.kinds = self.sites.kinds[self.places]
-        """The kind of each link's site."""
+        self._kinds = self.sites.kinds[self.places]
 
     def of_each_link(self, site_texts: Sequence[str]) -> list[str]:
         """A text of each site, repeated for each link to it."""
@@ -105,9 +105,13 @@ class Anatomy:
             pages[row] = _LONG_CODE.sub("*", pages[row])
         return Lines(pages)
 
+    def is_on(self, kind: int) -> NDArray[np.bool_]:
+        """For each link, whether its site is of this kind."""
+        return np.equal(self._kinds, int(kind))
+
     def rows_on(self, *kinds: int) -> list[int]:
         """The links whose site is of one of these kinds."""
-        return [row for kind in kinds for row in (self.kinds == kind).nonzero()[0].tolist()]
+        return [row for kind in kinds for row in self.is_on(kind).nonzero()[0].tolist()]
 
 
 def _taken_apart(links: list[Link]) -> Iterator[tuple[str, str, str, int]]:

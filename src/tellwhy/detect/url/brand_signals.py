@@ -32,7 +32,7 @@ def _gather(batch: Batch) -> Claims:
     sites = anatomy.sites
     claims = Claims(anatomy, {}, {}, {}, {})
     # A well-known site's name is its own, whatever it resembles.
-    unknown = np.flatnonzero((sites.bands | sites.citations) == 0).tolist()
+    unknown = ((sites.bands | sites.citations) == 0).nonzero()[0].tolist()
     names = [sites.names.texts[site] for site in unknown]
     for position, mention in mentions(names):
         found = claims.disguised if mention.disguised else claims.in_name
@@ -45,8 +45,8 @@ def _gather(batch: Batch) -> Claims:
             _note(claims.disguised, site, typo, sites.links[site])
 
     # The press writes about brands, so only the paths of little-known sites are searched.
-    searched = (sites.bands == 0) | (sites.kinds == Service.USER_CONTENT)
-    rows = np.flatnonzero(searched[anatomy.places]).tolist()
+    searched = (sites.bands[anatomy.places] == 0) | anatomy.is_on(Service.USER_CONTENT)
+    rows = searched.nonzero()[0].tolist()
     for position, mention in mentions([anatomy.pages.texts[row] for row in rows]):
         if mention.distinct:
             _note(claims.in_path, rows[position], mention, anatomy.links[rows[position]])
@@ -65,7 +65,8 @@ def _claim(id: str, place: str, text: str, *, learned: bool = True) -> None:
     def measure(claims: Claims) -> Column:
         found: dict[int, Mention] = getattr(claims, place)
         strengths = np.zeros(len(claims.anatomy.links))
-        strengths[list(found)] = [_strength(mention) for mention in found.values()]
+        for key, mention in found.items():
+            strengths[key] = _strength(mention)
         return strengths if place == "in_path" else strengths[claims.anatomy.places]
 
     def observe(claims: Claims, row: int) -> Sighting | None:

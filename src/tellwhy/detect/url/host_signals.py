@@ -17,10 +17,10 @@ SIGNALS = Signals(Anatomy)
 def _kind(id: str, kind: int, text: str, **options: Unpack[Options]) -> None:
     def observe(anatomy: Anatomy, row: int) -> Sighting | None:
         link = anatomy.links[row]
-        is_kind = anatomy.kinds[row] == kind
+        is_kind = anatomy.sites.kinds.item(anatomy.places[row]) == kind
         return seen(link.host, domain=link.domain, platform=link.platform) if is_kind else None
 
-    SIGNALS.column(id, text, lambda a: a.kinds == kind, observe, **options)
+    SIGNALS.column(id, text, lambda a: a.is_on(kind), observe, **options)
 
 
 _kind("link.ip_host", IP_ADDRESS, "It leads to a bare IP address instead of a site's name.")
