@@ -14,7 +14,7 @@ from pathlib import Path
 
 import atheris
 
-_PARSERS = ["tellwhy.read", "tellwhy.site.feeds"]
+_PARSERS = ["tellwhy.read", "tellwhy.site.feeds", "tellwhy.serve.milter"]
 _DEFAULTS = ["-timeout=120", "-rss_limit_mb=2000"]
 
 

@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from fuzz import seeds
+from fuzz import milter, seeds
 from tellwhy import Result, Scanner, TellwhyError
 from tellwhy.core.artifact import Artifact
 from tellwhy.read import formats
@@ -76,4 +76,5 @@ TARGETS = {
     "texts": Target(partial(_scan_lines, "text"), seeds.texts),
     "tables": Target(_read_table, seeds.tables),
     "feeds": Target(_read_feed, seeds.feeds),
+    "milter": Target(milter.check, milter.seeds),
 }

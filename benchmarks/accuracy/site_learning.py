@@ -19,7 +19,6 @@ from tellwhy.read.inputs import read_input
 from tellwhy.site.adapting import adapt
 from tellwhy.site.figures import Figures
 from tellwhy.site.home import Home
-from tellwhy.site.priority import priority
 from tellwhy.site.retraining import retrain
 from tellwhy.site.store.browsing import waiting
 from tellwhy.site.store.campaigns import campaign_of
@@ -112,7 +111,7 @@ def _ways_to_learn(arrived: list[_Message], start: Path) -> Iterator[tuple[str, 
     for scope, everything in (("all mail", True), ("flagged mail", False)):
         for order, in_queue_order in (("queue order", True), ("at random", False)):
             entries = [
-                Entry(result, message.raw, "page", priority=priority(result), reported=everything)
+                Entry(result, message.raw, "page", reported=everything)
                 for result, message in zip(results, arrived, strict=True)
             ]
             with _site(start) as (home, store):

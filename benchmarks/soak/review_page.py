@@ -57,16 +57,17 @@ def traffic(number: int) -> Iterator[Entry]:
             word = "".join(chr(97 + int(d)) for d in str(int(CAMPAIGNS * chance.random() ** 4)))
             result, original = replace(flagged, name=f"{flagged.name} {word}"), phish
         sender = f"sender{chance.randrange(SENDERS)}@example.net"
-        yield Entry(
+        entry = Entry(
             result,
             original,
             "milter",
             sender,
             Envelope(sender, (f"user{chance.randrange(500)}@example.org",), "", f"{place:010X}"),
-            priority=chance.random(),
             quarantined=place % 50 == 0,
             received_at=start + DAYS * DAY * place / number,
         )
+        entry.priority = chance.random()
+        yield entry
 
 
 def fill(store: Store, number: int) -> None:

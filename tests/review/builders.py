@@ -35,8 +35,9 @@ def entry(raw=PHISH, *, to="user@example.org", days_ago=0, **options):
     return Entry(scanned(raw), raw, "milter", sender, envelope, received_at=received_at, **options)
 
 
-def arrive(store, raw=PHISH, **options):
+def arrive(store, raw=PHISH, priority=0.0, **options):
     arrival = entry(raw, **options)
+    arrival.priority = priority
     record(store, [arrival])
     return arrival.id
 

@@ -5,8 +5,8 @@ import threading
 import pytest
 import uvicorn
 
-from tellwhy.site.store.decisions import decided
 from tests.review.builders import FRAUD, PHISH, TOKEN, arrive, mail
+from tests.serve.stored import decided
 
 pytestmark = pytest.mark.full
 

@@ -10,7 +10,6 @@ from selectolax.lexbor import LexborHTMLParser
 from tellwhy.core.errors import TellwhyError
 from tellwhy.serve.review.sessions import COOKIE, new_cookie
 from tellwhy.site.history import noted
-from tellwhy.site.store.decisions import decided
 from tellwhy.site.store.entry import Entry
 from tellwhy.site.store.recording import record
 from tests.review.builders import (
@@ -26,6 +25,7 @@ from tests.review.builders import (
     scanned,
     stored,
 )  # fmt: skip
+from tests.serve.stored import decided
 
 
 class Analyst:

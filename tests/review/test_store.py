@@ -8,7 +8,7 @@ from msgspec.structs import replace
 import tellwhy
 from tellwhy.core.errors import TellwhyError
 from tellwhy.site.store import audit, browsing
-from tellwhy.site.store.decisions import decide, decided
+from tellwhy.site.store.decisions import decide
 from tellwhy.site.store.entry import Entry
 from tellwhy.site.store.kept import fetch
 from tellwhy.site.store.quarantine import release
@@ -27,6 +27,7 @@ from tests.review.builders import (
     scanned,
     stored,
 )
+from tests.serve.stored import decided
 from tests.site.builders import SITE, site_reasons
 from tests.site.builders import mail as delivered
 

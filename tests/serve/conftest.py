@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from tellwhy.serve.app import create_app
-from tellwhy.serve.milter.session import Milter
+from tellwhy.serve.milter.listener import Milter
 from tellwhy.serve.service import Service
 from tellwhy.site.home import Home
 from tests.serve.server import LOOPBACK, TOKEN

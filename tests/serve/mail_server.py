@@ -3,6 +3,8 @@
 import re
 import socket
 import struct
+import threading
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tests.serve.server import LOOPBACK
@@ -36,11 +38,12 @@ class MailServer:
     """One connection, which stands for one SMTP client."""
 
     def __init__(self, port, client="203.0.113.9", options=EVERY_OPTION, daemon="mx.example.org"):
+        self.told_to_wait = threading.Event()
         self._socket = socket.create_connection((LOOPBACK, port), timeout=120)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._stream = self._socket.makefile("rwb", 1 << 17)
         self._tell(b"O", struct.pack("!III", 6, 0x1FF, options))
-        self._options = struct.unpack("!III", self._hear()[1])[2]
+        self._options = struct.unpack("!III", self._hear()[1][:12])[2]
         self._tell(b"D", b"Cj\0mx.example.org\0{daemon_name}\0%b\0" % daemon.encode())
         self._tell(b"C", b"mail.example.net\0004\0\x19%b\0" % client.encode())
         self._tell(b"H", b"mail.example.net\0")
@@ -49,7 +52,8 @@ class MailServer:
         return self
 
     def __exit__(self, *_):
-        self._stream.close()
+        with suppress(ConnectionError):
+            self._stream.close()
         self._socket.close()
 
     def begin(self, raw, sender="bounce@example.net", recipient="user@example.org", login=""):
@@ -77,9 +81,11 @@ class MailServer:
         headers, body = self.begin(raw, **envelope)
         self._tell(b"E")
         chunks = []
-        while (answer := self._hear())[0] in b"imb":
+        while (answer := self._hear())[0] in b"imbp":
             if answer[0] == b"b":
                 chunks.append(answer[1])
+            elif answer[0] == b"p":
+                self.told_to_wait.set()
             else:
                 self._change(headers, *answer)
         reply = {b"c": "accept", b"d": "discard"}.get(answer[0]) or answer[1][:-1].decode()

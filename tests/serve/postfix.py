@@ -58,10 +58,10 @@ postlog unix-dgram n - n - 1 postlogd
 
 
 class Postfix:
-    """With a `milter_port`, it is set up by the guide's own commands."""
+    """With a `milter_port`, it is set up by the guide's own commands, and then by `settings`."""
 
-    def __init__(self, milter_port=None):
-        self.milter_port = milter_port
+    def __init__(self, milter_port=None, settings=()):
+        self.milter_port, self._settings = milter_port, settings
         self.port, self.submission_port = free_port(), free_port()
 
     def __enter__(self):
@@ -80,6 +80,8 @@ class Postfix:
         environment = {"MAIL_CONFIG": str(config), "PATH": "/usr/sbin:/usr/bin:/bin"}
         for command in self._commands_of_the_guide():
             subprocess.run(["sh", "-c", command], env=environment, check=True)
+        for setting in self._settings:
+            subprocess.run(["postconf", "-e", setting], env=environment, check=True)
         subprocess.run(["/usr/sbin/postfix", "-c", config, "check"], check=True)
         master = ["/usr/lib/postfix/sbin/master", "-c", config, "-d"]
         # It ends its whole process group when it stops.

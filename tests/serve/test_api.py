@@ -7,10 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tellwhy.cli.main import main
-from tellwhy.site.store import decisions
 from tests.serve.builders import EXAMPLES, FRAUD, LETTER, PHISHING
 from tests.serve.server import TOKEN
-from tests.serve.stored import rows
+from tests.serve.stored import decided, rows
 
 MAILBOX = (EXAMPLES / "inbox.mbox").read_bytes()
 RULE = "- {id: own.mira, kind: mail, when: {sender.name: {contains: mira}}, floor: malicious}"
@@ -60,6 +59,12 @@ def test_a_wrong_call_gets_no_verdict(client, request_, status, cause):
     assert answer.status_code == status and cause in answer.json()["detail"]
 
 
+@pytest.mark.parametrize("query", ["kind=mail", "explain=perhaps", f"name={'a' * 1001}"])
+def test_a_wrong_option_is_named(client, query):
+    answer = client.post(f"/v1/scan?{query}", content=LETTER)
+    assert answer.status_code == 422 and answer.json()["detail"].startswith(query.split("=")[0])
+
+
 @settings(max_examples=25)
 @given(
     data=st.binary(min_size=1, max_size=200), start=st.sampled_from([b"", b"From: ", b"\x1f\x8b"])
@@ -107,9 +112,7 @@ def test_callers_without_the_token_cannot_use_up_the_rate(client, configure):
 def test_feedback_is_kept_for_retraining(client, service):
     id = client.post("/v1/feedback?label=unwanted", content=LETTER).json()["id"]
     assert client.post(f"/v1/feedback?label=legitimate&id={id}").status_code == 200
-    assert [(d.label, d.original) for d in decisions.decided(service.store)] == [
-        ("legitimate", LETTER)
-    ]
+    assert [(d.label, d.original) for d in decided(service.store)] == [("legitimate", LETTER)]
     for query, body in (("&id=none", b""), ("", b""), ("", b"%PDF-1.4"), (f"&id={id}", LETTER)):
         assert client.post(f"/v1/feedback?label=unwanted{query}", content=body).status_code == 422
 
@@ -135,6 +138,8 @@ def test_the_description_is_whole_and_loads_nothing_from_outside(client):
         part.split('"')[0] for part in json.dumps(description).split("#/components/schemas/")[1:]
     }
     assert {"Result", "Reason"} <= named <= set(description["components"]["schemas"])
+    options = description["paths"]["/v1/scan"]["post"]["parameters"]
+    assert [option["name"] for option in options] == ["name", "kind", "explain"]
     assert client.get("/docs").status_code == 404
 
 

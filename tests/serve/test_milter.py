@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from tellwhy.site.store.browsing import backlog
+from tellwhy.site.store.kept import fetch
 from tests.programs.builders import program
 from tests.serve.builders import FORGED, FRAUD, LETTER, PHISHING, SEALED, parsed
 from tests.serve.mail_server import EVERY_OPTION, MailServer
@@ -39,6 +40,7 @@ def test_nothing_carries_over_from_one_message_to_the_next(mta, service):
     outcome = mta.pass_on(LETTER, recipient="third@example.org")
     assert outcome.values("X-Tellwhy-Verdict") == ["benign"]
     assert outcome.values("X-Tellwhy-Reason") == []
+    service.flush()
     first, third = rows(service.store)
     assert outcome.values("X-Tellwhy-Id") == [third.id] != [first.id]
     assert "third@" in third.searchable and "second@" not in third.searchable
@@ -46,8 +48,30 @@ def test_nothing_carries_over_from_one_message_to_the_next(mta, service):
 
 def test_the_text_of_benign_mail_is_not_kept(mta, service, home):
     mta.pass_on(LETTER)
+    service.flush()
     assert len(rows(service.store)) == 1
     assert not any(b"second paragraph" in path.read_bytes() for path in home.iterdir())
+
+
+def test_benign_mail_is_recorded_with_the_next_that_is_kept_or_on_closing(mta, service):
+    for raw, stored in ((LETTER, 0), (FRAUD, 2), (LETTER, 2)):
+        mta.pass_on(raw)
+        assert len(rows(service.store)) == stored
+    service.close()
+    assert [row.outcome for row in rows(service.store)] == ["benign", "malicious", "benign"]
+
+
+def test_the_mail_server_is_told_to_wait_for_a_slow_scan(mta, service, monkeypatch):
+    monkeypatch.setattr("tellwhy.serve.milter.listener.PROGRESS_SECONDS", 0.01)
+    monkeypatch.setattr(service, "record", lambda _: mta.told_to_wait.wait(60))
+    assert mta.pass_on(LETTER).values("X-Tellwhy-Verdict") == ["benign"]
+    assert mta.told_to_wait.is_set()
+
+
+def test_headers_past_the_limit_on_size_end_the_connection(mta, configure):
+    configure("[server]\nmax_megabytes = 1")
+    with pytest.raises(ConnectionError):
+        mta.pass_on(b"a:\n" * 300_000 + FORGED + LETTER)
 
 
 def test_a_site_can_ask_to_review_benign_mail_near_the_threshold(mta, configure, service):
@@ -64,10 +88,13 @@ def test_outbound_mail_is_skipped(milter_port, configure, service):
         ({"daemon": "ORIGINATING"}, {}),
         ({"client": "10.1.2.3"}, {}),
         ({"client": "2001:db8::1"}, {}),
+        ({"client": "IPv6:2001:db8:0:0:0:0:0:1"}, {}),
+        ({"client": "IPv6:::ffff:10.1.2.3"}, {}),
     ]:
         with MailServer(milter_port, **client) as mta:
             outcome = mta.pass_on(FORGED + PHISHING, **envelope)
         assert outcome.reply == "accept" and b"x-tellwhy" not in outcome.raw.lower()
+    service.flush()
     assert rows(service.store) == []
 
 
@@ -76,6 +103,7 @@ def test_authentication_results_count_only_from_a_configured_server(mta, configu
         results = b"Authentication-Results: mx.example.org; dmarc=%b header.from=example.net\n"
         for outcome in (b"pass", b"fail"):
             mta.pass_on(results % outcome + LETTER)
+        service.flush()
         return [row.score for row in rows(service.store)[-2:]]
 
     passing, failing = scores()
@@ -103,7 +131,9 @@ def test_a_damaged_model_costs_only_the_mail_that_needs_it(mta, service, home):
     message = parsed(LETTER)
     message.add_attachment(program(), "application", "octet-stream", filename="tool.exe")
     outcome = mta.pass_on(message.as_bytes())
-    assert outcome.values("X-Tellwhy-Verdict") == ["unscanned"]
+    assert outcome.values("X-Tellwhy-Verdict") == ["suspicious"]
+    result = fetch(service.store, *outcome.values("X-Tellwhy-Id")).result
+    assert not result.complete and "the server's log says why" in result.children[0].error
     assert mta.pass_on(LETTER).values("X-Tellwhy-Verdict") == ["benign"]
 
 

@@ -46,15 +46,23 @@ def test_mail_is_deferred_while_the_milter_is_down():
     assert refusal.value.smtp_code == 451
 
 
-def test_outbound_mail_is_not_scanned_and_cannot_claim_to_be(postfix):
-    with postfix.connect(postfix.submission_port) as smtp:
-        send(smtp, FORGED + PHISHING)
-    with postfix.connect() as smtp:
-        smtp.ehlo()
-        assert smtp.docmd("XCLIENT LOGIN=mira")[0] == 220
-        smtp.ehlo()
-        send(smtp, FORGED + PHISHING)
-    assert [b"x-tellwhy" in raw.lower() for raw in postfix.delivered()] == [False, False]
+@pytest.mark.parametrize(
+    "settings",
+    [[], ["milter_protocol = 2"], ["milter_connect_macros = v", "milter_mail_macros = i"]],
+)
+def test_only_outbound_mail_is_skipped_however_postfix_is_set_up(milter_port, settings):
+    with Postfix(milter_port, settings) as postfix:
+        with postfix.connect(postfix.submission_port) as smtp:
+            send(smtp, FORGED + PHISHING)
+        with postfix.connect() as smtp:
+            smtp.ehlo()
+            assert smtp.docmd("XCLIENT LOGIN=mira")[0] == 220
+            smtp.ehlo()
+            send(smtp, FORGED + PHISHING)
+        assert [b"x-tellwhy" in raw.lower() for raw in postfix.delivered()] == [False, False]
+        with postfix.connect() as smtp:
+            send(smtp, FORGED + PHISHING)
+        assert parsed(*postfix.delivered()).get_all("X-Tellwhy-Verdict") == ["malicious"]
 
 
 def test_tagging_and_disarming(postfix, configure, service):

@@ -6,9 +6,9 @@ SITE = 'own_domains = "northwind.example"\nauthentication_servers = "mx.northwin
 
 WORK = """turbine gearbox rotor bearing inspection blade nacelle torque vibration alignment
 crane grease hydraulic pitch yaw cable foundation scaffold gasket coupling shaft
-weld bolt flange""".split()  # noqa: SIM905
+weld bolt flange""".split()
 JUNK = """orchid seedling compost trellis perennial mulch greenhouse tulip fern bonsai hedge lawn
-planter sapling pruning blossom meadow arbour heather moss clover lilac peony dahlia""".split()  # noqa: SIM905
+planter sapling pruning blossom meadow arbour heather moss clover lilac peony dahlia""".split()
 
 
 def mail(

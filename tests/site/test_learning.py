@@ -53,7 +53,7 @@ def store(configure, request):
 def hand_in(store, messages, label=None, origin="page"):
     results = tellwhy.Scanner().scan_all(messages)
     entries = [
-        Entry(result, message, origin, priority=priority(result), reported=True)
+        Entry(result, message, origin, reported=True)
         for result, message in zip(results, messages, strict=True)
     ]
     record(store, entries)

@@ -31,9 +31,9 @@ class Disarmed(NamedTuple):
     body: bytes
 
 
-def describes_body(name: str) -> bool:
+def describes_body(name: bytes) -> bool:
     """Whether a header must go when the body is replaced."""
-    return name.lower().startswith(("content-", "mime-version"))
+    return name.lower().startswith((b"content-", b"mime-version"))
 
 
 def disarm(raw: bytes) -> Disarmed:

@@ -12,12 +12,12 @@ Field = tuple[str, str]
 PASS = "X-Tellwhy-Pass"
 """Lets mail that this server sends itself through its own milter."""
 
-_PREFIX = "x-tellwhy-"
+_PREFIX = b"x-tellwhy-"
 _MOST_REASONS = 3
 _LONGEST_REASON = 300
 
 
-def is_ours(name: str) -> bool:
+def is_ours(name: bytes) -> bool:
     """Whether a header is one that only this server may write."""
     return name.lower().startswith(_PREFIX)
 

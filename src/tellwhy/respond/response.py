@@ -5,8 +5,8 @@ from typing import Literal
 
 import msgspec
 
-from tellwhy.respond.disarm import Disarmed, describes_body, disarm
-from tellwhy.respond.headers import Field, is_ours, subject_tag, verdict_fields
+from tellwhy.respond.disarm import Disarmed, disarm
+from tellwhy.respond.headers import Field, subject_tag, verdict_fields
 from tellwhy.respond.settings import Policy
 from tellwhy.site.store.entry import Entry
 
@@ -22,10 +22,7 @@ class Response(msgspec.Struct):
     fields: list[Field] = []
     subject_tag: str = ""
     body: bytes | None = None
-
-    def removes(self, name: str) -> bool:
-        """Whether a header that came with the message must go."""
-        return is_ours(name) or (self.body is not None and describes_body(name))
+    """A new body, which `fields` describe in place of the headers that came with the old one."""
 
 
 DEFER = Response("defer", "451 4.7.1 The message cannot be checked now; try again later")

@@ -20,27 +20,36 @@ from tellwhy.read import formats
 from tellwhy.read.inputs import in_memory
 from tellwhy.read.lines import read_lines
 from tellwhy.report.records import json_lines
-from tellwhy.scanner.tree import batches
 from tellwhy.serve.batching import Batcher
 from tellwhy.serve.guards import has_token
-from tellwhy.serve.judging import judged
 from tellwhy.serve.service import Service
 from tellwhy.site.store import decisions
-from tellwhy.site.store.entry import Entry, Label
+from tellwhy.site.store.entry import API, Entry, Label, sender_of
 
-ORIGIN = "api"
 
-Name = Annotated[str, Query(max_length=1000, description="The file's name, which is judged too.")]
-Kind = Annotated[
-    Literal["url", "text"] | None,
-    Query(description="Read each line as one link, or as one text message."),
-]
-Explain = Annotated[bool, Query(description="Give the reasons for benign items too.")]
+class _Options(msgspec.Struct, frozen=True):
+    """The query of a scan. FastAPI's own reading of it would cost a twentieth of the whole call."""
+
+    name: Annotated[
+        str, msgspec.Meta(max_length=1000, description="The file's name, which is judged too.")
+    ] = "-"
+    kind: Annotated[
+        Literal["url", "text"] | None,
+        msgspec.Meta(description="Read each line as one link, or as one text message."),
+    ] = None
+    explain: Annotated[bool, msgspec.Meta(description="Give the reasons for benign items too.")] = (
+        False
+    )
+
 
 (_RESULT,), SCHEMAS = msgspec.json.schema_components(
     [Result], ref_template="#/components/schemas/{name}"
 )
 _FILE_BODY: dict[str, Any] = {"requestBody": {"content": {"application/octet-stream": {}}}}
+_QUERY = msgspec.json.schema_components([_Options])[1]["_Options"]["properties"]
+_SCAN_INPUT = _FILE_BODY | {
+    "parameters": [{"name": name, "in": "query", "schema": value} for name, value in _QUERY.items()]
+}
 _REFUSAL = {"type": "object", "required": ["detail"], "properties": {"detail": {"type": "string"}}}
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"description": meaning, "content": {"application/json": {"schema": _REFUSAL}}}
@@ -50,12 +59,12 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 class _Upload(NamedTuple):
     data: bytes
-    name: str
-    kind: str | None
+    options: _Options = _Options()
 
     def artifacts(self) -> Iterable[Artifact]:
-        source = in_memory(self.name, self.name, self.data)
-        return read_lines(source, self.kind) if self.kind else formats.read(source)
+        name, kind = self.options.name, self.options.kind
+        source = in_memory(name, name, self.data)
+        return read_lines(source, kind) if kind else formats.read(source)
 
     def only_artifact(self) -> Artifact:
         # An empty body is what a script sends when it has failed to read its file.
@@ -83,32 +92,29 @@ class _Bearer(HTTPBearer):
 def api_router(service: Service) -> APIRouter:
     router = APIRouter(responses=_REFUSALS)
     with_token = [Security(_Bearer(service))]
-    post = partial(router.post, dependencies=with_token, openapi_extra=_FILE_BODY)
+    post = partial(router.post, dependencies=with_token)
+    post_scan = partial(post, response_class=Response, openapi_extra=_SCAN_INPUT)
     scans = {explain: Batcher(partial(_scan_each, service, explain)) for explain in (False, True)}
 
-    @post("/v1/scan", responses=_answers("application/json"), response_class=Response)
-    async def scan(
-        request: Request, name: Name = "-", kind: Kind = None, explain: Explain = False
-    ) -> Response:
+    @post_scan("/v1/scan", responses=_answers("application/json"))
+    async def scan(request: Request) -> Response:
         """Judge one file, whose bytes are the body. Nothing is stored or learned."""
-        upload = _Upload(await _body(request), name, kind)
-        with service.metrics.seconds.labels(ORIGIN).time():
-            answer = await scans[explain].submit(upload)
+        upload = await _upload(request)
+        with service.metrics.seconds.labels(API).time():
+            answer = await scans[upload.options.explain].submit(upload)
         if isinstance(answer, str):
             raise TellwhyError(answer)
         return Response(json_lines([answer]), media_type="application/json")
 
-    @post("/v1/batch", responses=_answers("application/jsonl"), response_class=Response)
-    async def batch(
-        request: Request, name: Name = "-", kind: Kind = None, explain: Explain = False
-    ) -> Response:
+    @post_scan("/v1/batch", responses=_answers("application/jsonl"))
+    async def batch(request: Request) -> Response:
         """Judge everything in a mailbox or a list. The answer has a line for each, in order."""
-        lines = _scan_all(service, _Upload(await _body(request), name, kind), explain)
+        lines = _scan_all(service, await _upload(request))
         # What fails at once can still be told by the status.
         first = await run_in_threadpool(next, lines, b"")
         return StreamingResponse(chain([first], lines), media_type="application/jsonl")
 
-    @post("/v1/feedback")
+    @post("/v1/feedback", openapi_extra=_FILE_BODY)
     async def feedback(
         request: Request,
         label: Label,
@@ -118,8 +124,8 @@ def api_router(service: Service) -> APIRouter:
         body = await _body(request)
         if bool(body) == bool(id):
             raise TellwhyError("Give either an id, or the message as the body.")
-        id = id or await run_in_threadpool(_keep, service, _Upload(body, "-", None))
-        await run_in_threadpool(decisions.decide, service.store, id, label, ORIGIN)
+        id = id or await run_in_threadpool(_keep, service, _Upload(body))
+        await run_in_threadpool(decisions.decide, service.store, id, label, API)
         return {"id": id, "label": label}
 
     @router.get("/health", responses={503: {"description": "Some part is failing."}})
@@ -141,6 +147,15 @@ def _answers(media_type: str) -> dict[int | str, dict[str, Any]]:
     return {200: {"content": {media_type: {"schema": _RESULT}}}}
 
 
+async def _upload(request: Request) -> _Upload:
+    try:
+        options = msgspec.convert(dict(request.query_params), _Options, strict=False)
+    except msgspec.ValidationError as error:
+        fault, _, name = str(error).partition(" - at `$.")
+        raise TellwhyError(f"{name.rstrip('`')}: {fault}.") from None
+    return _Upload(await _body(request), options)
+
+
 async def _body(request: Request) -> bytes:
     # A form would be judged as the text that it is, and the file inside it could be missed.
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
@@ -160,27 +175,28 @@ def _scan_each(service: Service, explain: bool, uploads: Sequence[_Upload]) -> l
             except TellwhyError as error:
                 refused[position] = str(error)
 
-    results = iter(_results(service, artifacts(), explain))
+    results = chain.from_iterable(list(_results(service, artifacts(), explain)))
     return [refused.get(position) or next(results) for position in range(len(uploads))]
 
 
-def _scan_all(service: Service, upload: _Upload, explain: bool) -> Iterator[bytes]:
-    for batch in batches(upload.artifacts()):
-        yield json_lines(_results(service, batch, explain))
+def _scan_all(service: Service, upload: _Upload) -> Iterator[bytes]:
+    return map(json_lines, _results(service, upload.artifacts(), upload.options.explain))
 
 
-def _results(service: Service, artifacts: Iterable[Artifact], explain: bool) -> list[Result]:
+def _results(
+    service: Service, artifacts: Iterable[Artifact], explain: bool
+) -> Iterator[list[Result]]:
     scanner = service.loaded.explaining if explain else service.scanner
-    results = [result for _, result in judged(scanner, artifacts)]
-    service.metrics.count(ORIGIN, results)
-    return results
+    for results in scanner.scan_batches(artifacts):
+        service.metrics.count(API, results)
+        yield results
 
 
 def _keep(service: Service, upload: _Upload) -> str:
     artifact = upload.only_artifact()
     if artifact.kind != "mail" or artifact.content is None:
         raise TellwhyError("The body is not a message.")
-    (result,) = _results(service, [artifact], explain=True)
-    entry = Entry(result, upload.data, ORIGIN, artifact.content.sender.address, reported=True)
+    [[result]] = _results(service, [artifact], explain=True)
+    entry = Entry(result, upload.data, API, sender_of(artifact), reported=True)
     service.record([entry])
     return entry.id

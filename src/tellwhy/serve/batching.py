@@ -33,6 +33,8 @@ class Batcher(Generic[Item, Answer]):
         while self._waiting:
             size = min(len(self._waiting), _LARGEST_BATCH)
             await self._run([self._waiting.popleft() for _ in range(size)])
+            # The answers go out first: once the thread is at work, each would wait for its turn.
+            await asyncio.sleep(0)
 
     async def _run(self, batch: list[tuple[Item, asyncio.Future[Answer]]]) -> None:
         loop = asyncio.get_running_loop()

@@ -1,8 +1,11 @@
 """What the server makes of the site's folder, and how it notices that this has changed."""
 
+import logging
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
+from tellwhy.core.errors import TellwhyError
 from tellwhy.read.inputs import read_input
 from tellwhy.scanner.tree import TreeScanner
 from tellwhy.serve.settings import ServiceSettings
@@ -12,6 +15,7 @@ _WATCHED_FOLDERS = ("baselines", "feeds", "hashes", "history", "models", "rules"
 _REHEARSAL = (
     b"From: a@example.com\nSubject: Start\nContent-Type: text/html\n\nhttp://example.com/\n"
 )
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,15 +33,24 @@ class Loaded:
     def load(cls, home: Home) -> "Loaded":
         """Raises `TellwhyError` if a setting, a rule or a model that mail needs is faulty."""
         knowledge, rules = home.knowledge(), home.rules()
-        scanner = TreeScanner(knowledge, rules)
         # Models load when first used, which must not be on the first real message.
-        scanner.judge(list(read_input(_REHEARSAL)))
+        TreeScanner(knowledge, rules).judge(list(read_input(_REHEARSAL)))
+        scanner = partial(TreeScanner, knowledge, rules, on_failure=_note_failure)
         return cls(
             ServiceSettings.read(home),
-            scanner,
-            TreeScanner(knowledge, rules, explain=True),
-            TreeScanner(knowledge, rules, explain=True, excerpts=True),
+            scanner(),
+            scanner(explain=True),
+            scanner(explain=True, excerpts=True),
         )
+
+
+def _note_failure(error: Exception) -> str:
+    """A damaged model must cost only the items that need it, and its path is not for senders."""
+    if isinstance(error, TellwhyError):
+        _log.error("An item was not scanned: %s", error)
+    else:
+        _log.error("An item was not scanned.", exc_info=error)
+    return "the scanner failed, and the server's log says why"
 
 
 def stamp(home: Home) -> object:
@@ -50,5 +63,6 @@ def stamp(home: Home) -> object:
     for path in paths:
         with suppress(OSError):
             status = path.stat()
-            marks[path] = status.st_ctime_ns, status.st_size, status.st_ino
+            # On Windows the first is when the file was made, and an edit changes only the second.
+            marks[path] = status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
     return marks

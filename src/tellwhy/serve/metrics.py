@@ -1,5 +1,6 @@
 """What the server counts, for Prometheus."""
 
+import collections
 from collections.abc import Iterable
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
@@ -37,5 +38,5 @@ class Metrics:
         )
 
     def count(self, origin: str, results: Iterable[Result]) -> None:
-        for result in results:
-            self._scanned.labels(origin, outcome(result)).inc()
+        for name, number in collections.Counter(map(outcome, results)).items():
+            self._scanned.labels(origin, name).inc(number)

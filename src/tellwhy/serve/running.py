@@ -15,7 +15,7 @@ import uvicorn
 from tellwhy.core.errors import TellwhyError
 from tellwhy.serve import token, watcher
 from tellwhy.serve.app import create_app
-from tellwhy.serve.milter.session import Milter
+from tellwhy.serve.milter.listener import Milter
 from tellwhy.serve.service import Service
 from tellwhy.serve.settings import MILTER_PORT, Server
 from tellwhy.serve.upkeep import Upkeep
@@ -54,6 +54,7 @@ def run(home: Home, port: int | None, milter_port: int | None) -> None:
             parts.callback(stop_watching)
         _announce(home, web, milter)
         # Results hold no cycles, so frequent collections would only cost time.
+        gc.collect()
         gc.freeze()
         gc.set_threshold(50_000)
         with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
@@ -75,7 +76,7 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        cause = str(error.strerror or error).partition(" (while")[0]
         raise TellwhyError(f"Cannot listen on port {port} of {host}: {cause}.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -4,6 +4,7 @@ import logging
 import secrets
 import threading
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
@@ -12,13 +13,12 @@ from tellwhy.respond import relay
 from tellwhy.respond.headers import PASS, as_block, verdict_fields
 from tellwhy.respond.notifier import Notifier
 from tellwhy.scanner.tree import TreeScanner
-from tellwhy.serve.judging import judged
 from tellwhy.serve.loaded import Loaded, stamp
 from tellwhy.serve.metrics import Metrics
+from tellwhy.serve.recorder import Recorder
 from tellwhy.serve.settings import ServiceSettings
 from tellwhy.serve.token import site_token
 from tellwhy.site.home import Home
-from tellwhy.site.store import recording
 from tellwhy.site.store.database import StoreError
 from tellwhy.site.store.entry import Entry
 from tellwhy.site.store.kept import Kept
@@ -40,6 +40,7 @@ class Service:
         """What is failing now, by part: `database` or `settings`."""
         self._reloading = threading.Lock()
         self._passes: set[str] = set()
+        self._recorder = Recorder(self.store, self.metrics)
         self._notifier = Notifier(self.store, self.send)
 
     @property
@@ -52,7 +53,7 @@ class Service:
 
     def explain(self, artifacts: Iterable[Artifact]) -> list[Result]:
         """Results for a person to read, with reasons and text even where they are benign."""
-        return [result for _, result in judged(self.loaded.showing, artifacts)]
+        return [result for batch in self.loaded.showing.scan_batches(artifacts) for result in batch]
 
     def reload(self) -> None:
         """Take up whatever has changed in the site's folder. What is faulty changes nothing."""
@@ -80,15 +81,22 @@ class Service:
             _log.info("The fault in the %s is over.", part)
 
     def record(self, entries: Sequence[Entry]) -> None:
-        """Store all of them and tell the admins of new campaigns, or raise `StoreError`."""
+        """Store those that are kept and tell the admins of new campaigns, or raise `StoreError`.
+
+        The others may wait for the next `flush`.
+        """
+        if not self._recorder.put_off(entries):
+            self.flush(entries)
+            self._notifier.tell(entries, self.settings.notify, self.settings.relay)
+
+    def flush(self, entries: Sequence[Entry] = ()) -> None:
+        """Store these and all that wait, or raise `StoreError`."""
         try:
-            recording.record(self.store, entries)
+            if self._recorder.write(entries):
+                self.note_recovery()
         except StoreError as error:
-            self.metrics.unrecorded.inc(len(entries))
             self.note_trouble(error)
             raise
-        self.note_recovery()
-        self._notifier.tell(entries, self.settings.notify, self.settings.relay)
 
     def send(self, sender: str, recipients: Sequence[str], raw: bytes) -> None:
         """Send mail that this server's own milter lets through. Raises `TellwhyError`."""
@@ -109,5 +117,7 @@ class Service:
         self.send(kept.envelope.sender, kept.envelope.recipients, as_block(fields) + kept.original)
 
     def close(self) -> None:
+        with suppress(StoreError):
+            self.flush()
         self._notifier.close()
         self.store.close()

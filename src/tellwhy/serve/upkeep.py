@@ -30,6 +30,7 @@ class Upkeep:
 
     def _work(self) -> None:
         seconds_between = {
+            self._service.flush: 0,
             self._service.reload: 0,
             self._try_failing_database: 0,
             self._learn: 60,

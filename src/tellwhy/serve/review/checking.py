@@ -11,13 +11,12 @@ from tellwhy.core.errors import TellwhyError
 from tellwhy.read import formats
 from tellwhy.read.inputs import in_memory
 from tellwhy.read.links import link_artifact
-from tellwhy.read.mail.content import Mail
 from tellwhy.read.texts import text_artifact
 from tellwhy.report.html import worst_first
 from tellwhy.serve.review import pages
 from tellwhy.serve.review.letters import letters_of
 from tellwhy.serve.review.visit import Routes, SignedIn
-from tellwhy.site.store.entry import Entry, Label
+from tellwhy.site.store.entry import PAGE, Entry, Label, sender_of
 from tellwhy.site.store.recording import record
 
 MOST_ITEMS = 200
@@ -47,8 +46,7 @@ def _check(
     first, result = artifacts[0], results[0]
     can_decide = len(results) == 1 and result.kind in ("mail", "url") and not result.error
     if label and can_decide:
-        sender = first.content.sender.address if isinstance(first.content, Mail) else ""
-        entry = Entry(result, data, "page", sender, reported=True)
+        entry = Entry(result, data, PAGE, sender_of(first), reported=True)
         record(visit.desk.store, [entry])
         visit.decide(entry.id, label, copies=False)
     return pages.page(

@@ -21,13 +21,10 @@ from tellwhy.serve.watcher import answer, reporter
 from tellwhy.serve.watcher.enclosures import original_of, take_apart, without_sender
 from tellwhy.serve.watcher.mailbox import Delivery
 from tellwhy.serve.watcher.settings import Watcher
-from tellwhy.site.priority import priority
 from tellwhy.site.store import claims
-from tellwhy.site.store.entry import Entry, id_at
+from tellwhy.site.store.entry import REPORT, Entry, id_at, sender_of
 from tellwhy.site.store.kept import fetch
 from tellwhy.site.store.recording import DAY
-
-ORIGIN = "report"
 
 _ANSWERED = "answered"
 _OLDEST_ANSWERED_DAYS = 7
@@ -47,7 +44,7 @@ class _Report(NamedTuple):
 
 def handle(service: Service, settings: Watcher, delivery: Delivery) -> None:
     """Raises `TellwhyError` if the database or the relay fails, and is then to be called again."""
-    (whole,) = formats.read(in_memory(ORIGIN, ORIGIN, delivery.raw), MESSAGE)
+    (whole,) = formats.read(in_memory(REPORT, REPORT, delivery.raw), MESSAGE)
     if whole.error:
         queue_unread(service, delivery, whole.error)
         return
@@ -71,7 +68,7 @@ def handle(service: Service, settings: Watcher, delivery: Delivery) -> None:
 def queue_unread(service: Service, delivery: Delivery, cause: str) -> None:
     """Leave a report to a person, without reading it again."""
     [result] = service.explain([Artifact("mail", "A report", error=cause)])
-    entry = Entry(result, delivery.raw, ORIGIN, priority=priority(result), reported=True)
+    entry = Entry(result, delivery.raw, REPORT, reported=True)
     _log.warning("Report %s is queued unread.", _record_once(service, delivery, [entry]))
 
 
@@ -80,9 +77,7 @@ def _entry(artifact: Artifact, result: Result, report: _Report) -> Entry:
     result.details = (result.details or {}) | {"reported_by": report.colleague or claimed}
     if report.has_mail and report.cover.text:  # It may say that someone has already clicked.
         result.details["note"] = shortened(report.cover.text, _LONGEST_NOTE)
-    sender = artifact.content.sender.address if isinstance(artifact.content, Mail) else ""
-    original = original_of(artifact)
-    return Entry(result, original, ORIGIN, sender, priority=priority(result), reported=True)
+    return Entry(result, original_of(artifact), REPORT, sender_of(artifact), reported=True)
 
 
 def _is_echo(report: _Report) -> bool:
@@ -99,7 +94,7 @@ def _record_once(service: Service, delivery: Delivery, entries: Sequence[Entry])
         entry.id = id_at(delivery.arrived_at) + _digest(f"{digest} {number}".encode())[:10]
     if fetch(service.store, entries[0].id) is None:
         service.record(entries)
-        service.metrics.count(ORIGIN, [entry.result for entry in entries])
+        service.metrics.count(REPORT, [entry.result for entry in entries])
     return entries[0].id
 
 

@@ -1,8 +1,7 @@
 """What people decided, which is what retraining learns from."""
 
 import time
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection
 
 from sqlalchemy import Connection, func, select, true
 
@@ -10,18 +9,7 @@ from tellwhy.core.errors import TellwhyError
 from tellwhy.site.store import audit
 from tellwhy.site.store.database import Store
 from tellwhy.site.store.entry import Label
-from tellwhy.site.store.tables import contents, decisions, messages, queue
-
-
-class Decided(NamedTuple):
-    """An item that someone judged."""
-
-    id: str
-    label: Label
-    kind: str
-    origin: str
-    campaign: str
-    original: bytes
+from tellwhy.site.store.tables import decisions, messages, queue
 
 
 def decide(store: Store, id: str, label: Label, actor: str, *, copies: bool = False) -> int:
@@ -63,15 +51,3 @@ def requeue(store: Store, connection: Connection, campaigns: Collection[str]) ->
     )
     insert = store.insert(queue).from_select(list(queue.c), waiting)
     connection.execute(insert.on_conflict_do_nothing())
-
-
-def decided(store: Store) -> Iterator[Decided]:
-    """Every item that someone judged, oldest first. A campaign's other copies are left out."""
-    query = (
-        select(decisions.c.id, decisions.c.label, messages.c.kind, messages.c.origin)
-        .add_columns(messages.c.campaign, contents.c.original)
-        .select_from(decisions.join(messages).join(contents))
-        .order_by(decisions.c.id)
-    )
-    with store.reading() as connection:
-        yield from map(Decided._make, connection.execute(query.execution_options(yield_per=20)))

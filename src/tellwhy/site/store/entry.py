@@ -8,10 +8,16 @@ from typing import Literal
 
 import msgspec
 
+from tellwhy.core.artifact import Artifact
 from tellwhy.core.result import Result
+from tellwhy.read.mail.content import Mail
+from tellwhy.site.priority import priority
 from tellwhy.site.store.campaigns import campaign_of
 
 Label = Literal["legitimate", "unwanted"]
+
+MILTER, API, REPORT, PAGE = "milter", "api", "report", "page"
+"""The ways in."""
 
 
 class Envelope(msgspec.Struct, frozen=True):
@@ -28,6 +34,11 @@ def id_at(seconds: float) -> str:
     return f"{int(seconds * 1e6):014x}"
 
 
+def sender_of(artifact: Artifact) -> str:
+    """The address in From, if it is a message that could be read."""
+    return artifact.content.sender.address if isinstance(artifact.content, Mail) else ""
+
+
 @dataclass
 class Entry:
     """One scanned item. Its text is kept only if it is in doubt, or was changed or held."""
@@ -35,14 +46,12 @@ class Entry:
     result: Result
     original: bytes
     origin: str
-    """The way in: milter, api, report or page."""
+    """Which of the ways in it came by."""
     sender: str = ""
     """The address in From."""
     envelope: Envelope = field(default_factory=Envelope)
     actions: tuple[str, ...] = ()
     """What was done, a word each."""
-    priority: float = 0.0
-    """How much a decision on it would teach the model. The highest is shown first."""
     changed: bool = False
     quarantined: bool = False
     reported: bool = False
@@ -56,10 +65,20 @@ class Entry:
         """Unique among all servers, and known before the item is recorded."""
         return id_at(self.received_at) + os.urandom(5).hex()
 
+    @cached_property
+    def priority(self) -> float:
+        """Its place in the queue, where the highest is shown first."""
+        return priority(self.result)
+
+    @property
+    def is_only_copy(self) -> bool:
+        """Whether the recipients do not get the original."""
+        return self.changed or self.quarantined
+
     @property
     def kept(self) -> bool:
         in_doubt = self.doubtful or self.result.verdict != "benign" or not self.result.complete
-        return in_doubt or self.changed or self.quarantined or self.reported
+        return in_doubt or self.is_only_copy or self.reported
 
     @cached_property
     def campaign(self) -> str:

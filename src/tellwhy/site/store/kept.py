@@ -15,7 +15,7 @@ from tellwhy.read.links import link_artifact
 from tellwhy.read.mail import MESSAGE
 from tellwhy.read.mail.content import Mail
 from tellwhy.site.store.database import Store
-from tellwhy.site.store.entry import Envelope
+from tellwhy.site.store.entry import MILTER, REPORT, Envelope
 from tellwhy.site.store.tables import contents, messages
 
 
@@ -30,22 +30,22 @@ class Kept:
 
     def artifact(self) -> Artifact:
         """The original, read again. What was cut off on arrival still cannot be cleared."""
-        artifact = reread(self.original, self.result.kind, self.row.origin, self.result.name)
+        artifact = read_original(self.original, self.result.kind, self.row.origin, self.result.name)
         artifact.error = artifact.error or self.result.error
         return artifact
 
 
-def reread(original: bytes, kind: str, origin: str, name: str) -> Artifact:
-    """Kept bytes, read as they were when they arrived."""
+def read_original(original: bytes, kind: str, origin: str, name: str = "-") -> Artifact:
+    """An item's bytes, read as its way in calls for."""
     if kind == "url":
         return link_artifact(name)
     source = in_memory("-" if kind == "mail" else name, "-", original)
-    artifacts = formats.read(source, MESSAGE if origin == "milter" else None)
+    artifacts = formats.read(source, MESSAGE if origin == MILTER else None)
     artifact = next(iter(artifacts), Artifact(kind, name, error="it is empty"))
     if isinstance(artifact.content, Mail):
-        artifact.content.arriving = origin == "milter"
+        artifact.content.arriving = origin == MILTER
         # Anyone can have written the headers of what was sent to the report mailbox.
-        artifact.content.enclosed = origin == "report"
+        artifact.content.enclosed = origin == REPORT
     return artifact
 
 

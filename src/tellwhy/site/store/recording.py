@@ -34,8 +34,7 @@ def record(store: Store, entries: Sequence[Entry]) -> None:
         (trends, [_trend(*key, number) for key, number in sorted(counts.items())]),
     ]
     statements = _statements(store)
-    is_only_copy = any(entry.quarantined or entry.changed for entry in kept)
-    with store.writing(durable=is_only_copy) as connection:
+    with store.writing(durable=any(entry.is_only_copy for entry in kept)) as connection:
         for table, values in rows:
             if values:
                 connection.execute(statements[table], values)
