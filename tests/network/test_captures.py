@@ -52,6 +52,11 @@ TWO_FLOWS = [
 SCAN = timed([tcp(CLIENT, 50000, SERVER, port, SYN) for port in range(1, 200)])
 
 
+def in_small_batches(patch, size):
+    patch.setattr(frames, "BATCH_BYTES", size)
+    patch.setattr(frames, "STEP_BYTES", size // 3)
+
+
 def mirrored(proto, header):
     return lambda packet: ip("192.0.2.1", "192.0.2.2", proto, header(ethernet(packet)))
 
@@ -67,6 +72,14 @@ LINKS = {
     "OpenBSD loopback": (108, lambda packet: b"\0\0\0\2" + packet),
     "raw IP": (101, lambda packet: packet),
     "VXLAN": (101, mirrored(17, lambda frame: datagram(9, 4789, b"\x08" + bytes(7) + frame))),
+    "Cisco HDLC": (104, lambda p: b"\x0f\0" + ethertype(p) + p),
+    "IP in IP": (101, lambda p: ip("192.0.2.1", "192.0.2.2", 41 if p[0] >> 4 == 6 else 4, p)),
+    "VXLAN with a group": (101, mirrored(17, lambda f: datagram(9, 4789, b"\x88" + bytes(7) + f))),
+    "Geneve": (101, mirrored(17, lambda f: datagram(9, 6081, b"\2\0\x65\x58" + bytes(12) + f))),
+    "ERSPAN III with a subheader": (
+        101,
+        mirrored(47, lambda frame: b"\x10\0\x22\xeb" + bytes(15) + b"\1" + bytes(8) + frame),
+    ),
     "ERSPAN": (101, mirrored(47, lambda frame: b"\x10\0\x88\xbe" + bytes(12) + frame)),
 }
 
@@ -95,6 +108,32 @@ def test_joined_pcapng_sections_keep_their_own_byte_order_and_interfaces():
     assert flows_in(capture, *COLUMNS) == TWO_FLOWS
 
 
+def test_pcapng_times_follow_each_interfaces_resolution_and_offset():
+    packet, section = TWO_SESSIONS[0], pcapng([])
+    options = struct.pack("<HHBxxxHHq", 9, 1, 0x80 | 10, 14, 8, int(START))
+    past_the_end = bytes(4) + struct.pack("<HHBxxx", 9, 1, 0)
+    second = block(1, struct.pack("<HxxI", 101, 0) + options + past_the_end)
+    obsolete = block(2, struct.pack("<HH4I", 1, 7, 0, 1536, len(packet), len(packet)) + packet)
+    assert flows_in(section + second + obsolete, "ts") == [(START + 1.5,)]
+
+
+@pytest.mark.parametrize(
+    ("extra", "what"),
+    [
+        (block(3, struct.pack("<I", 40) + TWO_SESSIONS[0]), "with no time"),
+        # The next section's interface is not this one's.
+        (block(6, struct.pack("<5I", 1, 0, 0, 40, 40) + TWO_SESSIONS[0]), "undeclared"),
+        (pcapng(timed([bytes(12) + b"\x81\0\0\1" * 9 + bytes(42)]), link=1), "more than 8 tags"),
+        (pcapng(timed([ip("::1", "::2", 60, (b"\x3c" + bytes(7)) * 9)])), "or extension headers"),
+    ],
+)
+def test_a_packet_that_cannot_be_placed_leaves_the_result_incomplete(extra, what):
+    result = tellwhy.scan(pcapng([]) + extra + pcapng(timed(TWO_SESSIONS)))
+    assert (result.details["read"]["flows"], result.complete) == (2, False)
+    ((lost, count),) = result.details["left_out"].items()
+    assert what in lost and count == 1
+
+
 def test_a_snap_length_does_not_shorten_the_counts():
     packets = session(CLIENT, 50000, SERVER, 80, bytes(1000), bytes(1400))
     assert flows_in(pcap(timed(packets), snap=40), "src_bytes", "dst_bytes") == [(1000, 1400)]
@@ -118,6 +157,19 @@ def test_fragments_join_the_flow_of_their_first():
     ]
     found = flows_in(pcap(timed(ipv4 + ipv6)), "sport", "dport", "src_bytes", "src_pkts")
     assert found == [(53, 4000, 2000, 2)] * 2
+
+
+def test_a_fragment_finds_its_first_in_an_earlier_batch_and_no_other_packet(monkeypatch):
+    whole = datagram(4000, 53, dns_message("a.example") + bytes(1000))
+    packets = [
+        ip(CLIENT, SERVER, 17, whole[:200], identity=7, fragment=0x2000),
+        ip(CLIENT, SERVER, 17, datagram(5, 6, bytes(200)), identity=7),
+        ip(CLIENT, SERVER, 17, whole[200:], identity=7, fragment=25),
+    ]
+    in_small_batches(monkeypatch, 100)
+    capture = pcap(timed(packets))
+    assert flows_in(capture, "dport", "src_pkts") == [(53, 2), (6, 1)]
+    assert tellwhy.scan(capture).complete
 
 
 @pytest.mark.parametrize(
@@ -233,7 +285,7 @@ def built(packets):
 def test_counts_agree_with_dpkt_however_the_stream_is_cut_into_batches(packets, write):
     packets = built(packets)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(frames, "BATCH_BYTES", 333)
+        in_small_batches(patch, 333)
         patch.setattr(assembly, "MOST_OPEN", 2)
         flows = traffic_in(write(timed(packets))).flows
     assert (flows["src_pkts"] + flows["dst_pkts"]).sum() == len(packets)
@@ -245,9 +297,21 @@ def test_flows_that_span_batches_stay_whole(monkeypatch):
     sessions = [session(CLIENT, 50000 + n, SERVER, 80) for n in range(4)]
     capture = pcap(timed([packet for step in zip(*sessions, strict=True) for packet in step]))
     whole = flows_in(capture, *COLUMNS)
-    monkeypatch.setattr(frames, "BATCH_BYTES", 200)
+    in_small_batches(monkeypatch, 200)
     monkeypatch.setattr(assembly, "MOST_OPEN", 4)
     assert flows_in(capture, *COLUMNS) == whole and len(whole) == 4
+
+
+def test_past_the_limit_on_open_flows_the_quietest_end_early_and_no_packet_is_lost(monkeypatch):
+    first, *rest = session(CLIENT, 50000, OUTSIDE, 443)
+    others = [frame for _, frame in SCAN]
+    in_small_batches(monkeypatch, 2000)
+    monkeypatch.setattr(assembly, "MOST_OPEN", 20)
+    capture = pcap(timed([first, *others, *rest]))
+    flows = flows_in(capture, "dst", "src_pkts", "dst_pkts")
+    assert [flow for flow in flows if flow[0] == OUTSIDE] == [(OUTSIDE, 1, 0), (OUTSIDE, 2, 3)]
+    assert flows.count((SERVER, 1, 0)) == len(others)
+    assert [host.category for host in tellwhy.scan(capture).children] == ["scan"]
 
 
 @settings(max_examples=60)

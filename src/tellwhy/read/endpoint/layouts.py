@@ -25,7 +25,7 @@ class Layout(Enum):
     INTERPRETED_AUDIT = "the output of ausearch -i"
 
 
-MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 
 _CLASSIC = (
     rf"(?P<month>(?i:{'|'.join(MONTHS)})) ++(?P<day>\d\d?) (?:(?P<year>\d{{4}}) )?"

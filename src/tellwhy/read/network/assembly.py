@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tellwhy.read.network.addresses import from_halves
 from tellwhy.read.network.octets import Columns, Integers, Mask, mixed
@@ -17,11 +17,13 @@ TCP_IDLE_SECONDS = 300.0
 OTHER_IDLE_SECONDS = 60.0
 MOST_OPEN = 500_000
 """Past this many open flows, those that have been quiet longest are closed early."""
+_CLOSED_AT_ONCE = 65_536
+_HALF_A_TICK = 5e-7
 
 
 @dataclass
 class Pieces(Columns):
-    """Parts of flows. Columns named `src_` are of the end that sent the piece's first packet."""
+    """Parts of flows. `src` sent a piece's first packet, and comes first in a pair of counts."""
 
     ts: NDArray[np.float64]
     end: NDArray[np.float64]
@@ -34,27 +36,36 @@ class Pieces(Columns):
     """Whether it begins with a SYN that acknowledges nothing."""
     service: NDArray[np.uint8]
     """0, or one more than an index of `SERVICES`."""
-    src_pkts: Integers
-    src_bytes: Integers
-    src_flags: NDArray[np.uint8]
-    dst_pkts: Integers
-    dst_bytes: Integers
-    dst_flags: NDArray[np.uint8]
+    pkts: Integers
+    bytes: Integers
+    flags: NDArray[np.uint8]
+    key: NDArray[np.uint64]
+    """A hash of the two ends, which is the same in both directions."""
+    ascending: Mask
+    """Which of those directions it goes in."""
 
     @classmethod
-    def one_way(cls, *, flags: NDArray[Any], **columns: NDArray[Any]) -> "Pieces":
+    def one_way(
+        cls, *, pkts: ArrayLike, bytes: ArrayLike, flags: NDArray[np.uint8], **columns: NDArray[Any]
+    ) -> "Pieces":
         """Pieces to which nothing has been heard in reply."""
-        narrow = {"sport": np.uint16, "dport": np.uint16, "proto": np.uint8, "service": np.uint8}
-        flags, nothing = flags.astype(np.uint8), np.zeros(len(flags), np.int64)
+
+        def unanswered(sent: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
+            pairs = np.zeros((len(flags), 2), dtype)
+            pairs[:, 0] = sent
+            return pairs
+
+        sender = mixed(*columns["src"].T, columns["sport"])
+        receiver = mixed(*columns["dst"].T, columns["dport"])
         return cls(
-            **{name: column.astype(narrow.get(name, column.dtype), copy=False)
-               for name, column in columns.items()},
+            **columns,
             opens=flags & (SYN | ACK) == SYN,
-            src_flags=flags,
-            dst_pkts=nothing,
-            dst_bytes=nothing,
-            dst_flags=np.zeros_like(flags),
-        )  # fmt: skip
+            pkts=unanswered(pkts, np.int64),
+            bytes=unanswered(bytes, np.int64),
+            flags=unanswered(flags, np.uint8),
+            key=mixed(sender + receiver, columns["proto"]),
+            ascending=sender < receiver,
+        )
 
 
 class Assembler:
@@ -72,71 +83,84 @@ class Assembler:
         self._held.append(_merged(pieces))
         self._rows += len(self._held[-1])
         if self._rows > 1.5 * MOST_OPEN:
-            flows = _merged(Pieces.joined(self._held))
-            still_open = flows.end + _idle_seconds(flows) >= np.median(pieces.ts)
-            still_open[np.argsort(flows.end)[:-MOST_OPEN]] = False
-            self._traffic.add_flows(_table(flows[~still_open]))
+            flows = self._take_held()
+            still_open = flows.end + _idle_seconds(flows.proto) >= np.median(pieces.ts)
+            if np.count_nonzero(still_open) > MOST_OPEN:
+                still_open[np.argsort(flows.end)[:-MOST_OPEN]] = False
+            self._close(flows, np.flatnonzero(~still_open))
             self._held, self._rows = [flows[still_open]], int(still_open.sum())
 
     def finish(self) -> None:
         """Close the flows that are still open."""
         if self._rows:
-            self._traffic.add_flows(_table(_merged(Pieces.joined(self._held))))
-        self._held, self._rows = [], 0
+            flows = self._take_held()
+            self._close(flows, np.arange(len(flows)))
+
+    def _take_held(self) -> Pieces:
+        held, self._held, self._rows = Pieces.joined(self._held), [], 0
+        return _merged(held)
+
+    def _close(self, flows: Pieces, rows: Integers) -> None:
+        for first in range(0, len(rows), _CLOSED_AT_ONCE):
+            self._traffic.add_flows(_table(flows[rows[first : first + _CLOSED_AT_ONCE]]))
 
 
-def _idle_seconds(pieces: Pieces) -> NDArray[np.float64]:
-    return np.where(pieces.proto == TCP, TCP_IDLE_SECONDS, OTHER_IDLE_SECONDS)
+def _idle_seconds(proto: NDArray[np.uint8]) -> NDArray[np.float64]:
+    return np.where(proto == TCP, TCP_IDLE_SECONDS, OTHER_IDLE_SECONDS)
 
 
 def _merged(pieces: Pieces) -> Pieces:
     """Join the pieces that share their two ends, unless a pause or a new SYN parts them."""
-    sender = mixed(*pieces.src.T, pieces.sport)
-    key = mixed(sender + mixed(*pieces.dst.T, pieces.dport), pieces.proto)
-    order = _grouped_in_time(key, pieces)
-    key, sender = key[order], sender[order]
-    ts, end, flags = pieces.ts[order], pieces.end[order], pieces.src_flags[order]
-
-    begins = np.ones(len(order), np.bool_)
-    earlier_flags = (flags | pieces.dst_flags[order])[:-1]
-    past_handshake = earlier_flags & (SYN | FIN | RST | PSH) != SYN
-    begins[1:] = (
-        (key[1:] != key[:-1])
-        | (ts[1:] - end[:-1] > _idle_seconds(pieces)[order[1:]])
-        | (pieces.opens[order[1:]] & past_handshake)
-    )
-    firsts = np.flatnonzero(begins)
-    forward = sender == np.repeat(sender[firsts], np.diff(firsts, append=len(order)))
-
-    def both_ends(combine: np.ufunc, src: NDArray[Any], dst: NDArray[Any]) -> list[NDArray[Any]]:
-        src, dst = src[order], dst[order]
-        return [
-            combine.reduceat(np.where(forward, one, other), firsts)
-            for one, other in ((src, dst), (dst, src))
-        ]
-
-    flows = pieces[order[firsts]]
-    flows.end = np.maximum.reduceat(end, firsts)
-    flows.service = np.maximum.reduceat(pieces.service[order], firsts)
-    flows.src_pkts, flows.dst_pkts = both_ends(np.add, pieces.src_pkts, pieces.dst_pkts)
-    flows.src_bytes, flows.dst_bytes = both_ends(np.add, pieces.src_bytes, pieces.dst_bytes)
-    flows.src_flags, flows.dst_flags = both_ends(np.bitwise_or, pieces.src_flags, pieces.dst_flags)
+    order = _grouped_in_time(pieces)
+    begins = _begins(pieces, order)
+    firsts = order[begins]
+    # Flows keep the order of their first pieces, so wide columns are read straight through.
+    is_first, flow_of = np.zeros(len(order), np.bool_), np.empty_like(order)
+    is_first[firsts] = True
+    flow_of[order] = (np.cumsum(is_first) - 1)[firsts][np.cumsum(begins) - 1]
+    flows, later = pieces[is_first], np.flatnonzero(~is_first)
+    into = flow_of[later]
+    np.maximum.at(flows.end, into, pieces.end[later])
+    np.maximum.at(flows.service, into, pieces.service[later])
+    reverse = pieces.ascending[later] != flows.ascending[into]
+    cells = np.column_stack([2 * into + reverse, 2 * into + ~reverse]).ravel()
+    for combine, totals, parts in (
+        (np.add, flows.pkts, pieces.pkts),
+        (np.add, flows.bytes, pieces.bytes),
+        (np.bitwise_or, flows.flags, pieces.flags),
+    ):
+        combine.at(totals.ravel(), cells, parts.take(later, axis=0).ravel())
     return flows
 
 
-def _grouped_in_time(key: NDArray[np.uint64], pieces: Pieces) -> Integers:
+def _begins(pieces: Pieces, order: Integers) -> Mask:
+    """Whether each piece, in that order, is the first of a flow."""
+    key = pieces.key[order]
+    begins = np.ones(len(order), np.bool_)
+    alike = np.flatnonzero(key[1:] == key[:-1])
+    earlier, piece = order[alike], order[alike + 1]
+    flags = (pieces.flags[:, 0] | pieces.flags[:, 1])[earlier]
+    past_handshake = flags & (SYN | FIN | RST | PSH) != SYN
+    paused = pieces.ts[piece] - pieces.end[earlier] > _idle_seconds(pieces.proto[piece])
+    begins[alike + 1] = paused | (pieces.opens[piece] & past_handshake)
+    return begins
+
+
+def _grouped_in_time(pieces: Pieces) -> Integers:
     """The order that brings equal keys together, each group by time and a SYN first in a tie."""
-    by_time = np.lexsort((~pieces.opens, pieces.ts))
+    by_time = np.argsort(pieces.ts - _HALF_A_TICK * pieces.opens, kind="stable")
     # A plain sort of the key with the rank in its low bits is several times as fast as a stable
     # argsort. Two keys that differ only there would be interleaved, and so split but never mixed.
-    rank_bits = np.uint64((1 << len(key).bit_length()) - 1)
-    ranked = np.sort(key[by_time] & ~rank_bits | np.arange(len(key), dtype=np.uint64))
-    order: Integers = by_time[(ranked & rank_bits).astype(np.int64)]
+    rank_bits = np.uint64((1 << len(pieces).bit_length()) - 1)
+    ranked = np.sort(pieces.key[by_time] & ~rank_bits | np.arange(len(pieces), dtype=np.uint64))
+    order: Integers = by_time[(ranked & rank_bits).view(np.int64)]
     return order
 
 
 def _table(flows: Pieces) -> pl.DataFrame:
     columns = {name: column for name, column in vars(flows).items() if column.ndim == 1}
+    for name in ("pkts", "bytes", "flags"):
+        columns[f"src_{name}"], columns[f"dst_{name}"] = getattr(flows, name).T
     table = pl.DataFrame(columns).with_columns(
         from_halves(flows.src).alias("src"),
         from_halves(flows.dst).alias("dst"),
@@ -144,4 +168,4 @@ def _table(flows: Pieces) -> pl.DataFrame:
         service=pl.Series([None, *SERVICE.categories], dtype=SERVICE).gather(flows.service),
     )
     backwards = (pl.col("proto") == TCP) & ~pl.col("opens") & runs_backwards()
-    return turned(table, backwards).with_columns(state_from_flags()).sort("ts")
+    return turned(table, backwards).with_columns(state_from_flags())

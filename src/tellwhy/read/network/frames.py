@@ -2,25 +2,34 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.core.errors import Unreadable
 from tellwhy.core.limits import MEGABYTE
-from tellwhy.read.network.marks import PCAP_MARKS, PCAPNG_MARK
-from tellwhy.read.network.octets import Columns, Integers, Octets
+from tellwhy.read.network.marks import PCAP_MARKS, PCAPNG_BYTE_ORDERS, PCAPNG_MARK
+from tellwhy.read.network.octets import Columns, Integers, Octets, header
+from tellwhy.read.source import Source
 
 BATCH_BYTES = 24 * MEGABYTE
+BATCH_FRAMES = 100_000
+STEP_BYTES = MEGABYTE
+"""Records are found this much at a time, while the bytes are still in the processor's cache."""
 LARGEST_RECORD = 16 * MEGABYTE
 """No packet is this long, so a length past it is damage."""
 MOST_INTERFACES = 10_000
 
-_UNDECLARED = (-1, 0.0, 0)
+_IMPOSSIBLE_LENGTH = "a record has an impossible length"
+_RECORD = header(seconds="u4", ticks="u4")
+_BLOCK = header(kind="u4", size="u4", interface="u4", high="u4", low="u4", captured="u4")
+_SMALLEST_BLOCK = 12
 _SECTION, _INTERFACE, _OLD_PACKET, _UNTIMED_PACKET, _PACKET = 0x0A0D0D0A, 1, 2, 3, 6
-_RESOLUTION_OPTION, _OFFSET_OPTION = 9, 14
+_END_OF_OPTIONS, _RESOLUTION_OPTION, _OFFSET_OPTION = 0, 9, 14
+_UNDECLARED = (-1, 0.0, 0)
 
 
 @dataclass
@@ -33,125 +42,134 @@ class Frames(Columns):
     link: Integers
 
 
-def read_frames(stream: BinaryIO) -> Iterator[tuple[Octets, Frames]]:
-    """All whole frames, a batch at a time. Raises `Unreadable` after the last that can be read."""
-    data = stream.read(BATCH_BYTES)
-    container = _Pcapng() if data.startswith(PCAPNG_MARK) else _Pcap(data)
-    data = data[container.header_bytes :]
-    while True:
-        octets = Octets(data)
-        frames, used = container.split(octets, len(data))
-        if len(frames):
-            yield octets, frames
-        if container.damaged:
-            raise Unreadable("a record has an impossible length")
-        more = stream.read(BATCH_BYTES)
-        if not more and used < len(data):
-            raise Unreadable("it is cut off in the middle of a packet")
-        if not more:
-            return
-        data = data[used:] + more
+def read_frames(source: Source) -> Iterator[tuple[Octets, Frames]]:
+    """All whole frames, a batch at a time. Raises `Unreadable` after the last that can be read.
+
+    The next batch overwrites this one's bytes.
+    """
+    stream: Any = source.stream
+    container = _Pcapng() if source.head.startswith(PCAPNG_MARK) else _Pcap(stream.read(24))
+    octets = Octets(BATCH_BYTES + LARGEST_RECORD + STEP_BYTES)
+    used = filled = 0
+    is_over = False
+    while not is_over:
+        octets.data[: filled - used] = octets.data[used:filled]
+        used, filled, count, parts = 0, filled - used, 0, []
+        while not is_over and used < BATCH_BYTES and count < BATCH_FRAMES:
+            arrived = stream.readinto(octets.data[filled : filled + STEP_BYTES])
+            filled += arrived
+            frames, used = container.split(octets, used, filled)
+            parts.append(frames)
+            count += len(frames)
+            if filled - used > LARGEST_RECORD:
+                container.damage = _IMPOSSIBLE_LENGTH
+            is_over = not arrived or bool(container.damage)
+        if count:
+            yield octets, Frames.joined(parts)
+    if container.damage or used < filled:
+        raise Unreadable(container.damage or "it is cut off in the middle of a packet")
 
 
-def _record_starts(
-    data: bytes, start: int, end: int, length: struct.Struct, header_bytes: int
-) -> tuple[Integers, int]:
+def _record_bounds(
+    data: memoryview, start: int, length: struct.Struct, header_bytes: int
+) -> Integers:
     """Follow a chain of lengths: where each whole record starts, and where the last one ends."""
-    starts: list[int] = []
-    add, length_at, last = starts.append, length.unpack_from, end - length.size
-    while start <= last:
-        following = start + header_bytes + length_at(data, start)[0]
-        if not start < following <= end:
-            break
-        add(start)
-        start = following
-    return np.array(starts, dtype=np.int64), start
+    bounds, length_at = [start], length.unpack_from
+    with suppress(struct.error):  # The chain has left the data.
+        while size := header_bytes + length_at(data, start)[0]:
+            start += size
+            bounds.append(start)
+    return np.array(bounds[: -1 if start > len(data) else None], np.int64)
 
 
 class _Pcap:
-    header_bytes = 24
-
-    def __init__(self, data: bytes) -> None:
-        if len(data) < self.header_bytes:
+    def __init__(self, file_header: bytes) -> None:
+        if len(file_header) < 24:
             raise Unreadable("it is cut off in its header")
-        self._order, self._tick = PCAP_MARKS[data[:4]]
-        self._link = struct.unpack_from(f"{self._order}I", data, 20)[0] & 0xFFFF
-        self._length = struct.Struct(f"{self._order}8xI")
-        self.damaged = False
+        order, self._tick = PCAP_MARKS[file_header[:4]]
+        # The upper bits say whether frames end with a checksum.
+        self._link = struct.unpack_from(f"{order}I", file_header, 20)[0] & 0xFFFF
+        self._length, self._record = struct.Struct(f"{order}8xI"), _RECORD.newbyteorder(order)
+        self.damage = ""
 
-    def split(self, octets: Octets, size: int) -> tuple[Frames, int]:
-        at, used = _record_starts(octets.data, 0, size, self._length, 16)
-        seconds, ticks, length = (octets.number(at + i, 4, self._order) for i in (0, 4, 8))
-        self.damaged = size - used > LARGEST_RECORD
-        ts = seconds + ticks * self._tick
-        return Frames(at + 16, at + 16 + length, ts, np.full(len(at), self._link)), used
+    def split(self, octets: Octets, start: int, end: int) -> tuple[Frames, int]:
+        """The whole frames in a part of the buffer, and where the last of them ends."""
+        bounds = _record_bounds(octets.data[:end], start, self._length, 16)
+        at = bounds[:-1]
+        record = octets.read(at, self._record)
+        ts = record["seconds"] + record["ticks"] * self._tick
+        return Frames(at + 16, bounds[1:], ts, np.full(len(at), self._link)), int(bounds[-1])
 
 
 class _Pcapng:
-    header_bytes = 0
-
     def __init__(self) -> None:
         self._order = "<"
         self._interfaces = np.empty((0, 3))
         self._first_interface = self._sections = 0
-        self.damaged = False
+        self.damage = ""
 
-    def split(self, octets: Octets, size: int) -> tuple[Frames, int]:
-        """The frames up to the end of the buffer. Sections may differ in byte order."""
-        parts, used = [], 0
+    def split(self, octets: Octets, start: int, end: int) -> tuple[Frames, int]:
+        """As for pcap. The chain of blocks is taken up again wherever the byte order changes."""
+        data, parts = octets.data[:end], []
         while True:
-            before = used
-            if octets.data[used : used + 4] == PCAPNG_MARK and size - used >= 12:
-                self._order = "<" if octets.data[used + 8] == 0x4D else ">"
-            length = struct.Struct(f"{self._order}4xI")
-            at, used = _record_starts(octets.data, used, size, length, 0)
+            self._order = _order_of_section(data, start) or self._order
+            bounds = _record_bounds(data, start, struct.Struct(f"{self._order}4xI"), 0)
             # Each block ends with its length again, which shows where the chain went astray.
-            ends = np.append(at[1:], used)[: len(at)]
-            sound = (octets.number(ends - 4, 4, self._order) == ends - at) & (ends - at >= 12)
-            if not sound.all():
-                at, used = at[: sound.argmin()], int(at[sound.argmin()])
-            parts.append(self._frames(octets, at))
-            if used == before or octets.data[used : used + 4] != PCAPNG_MARK:
+            sizes, again = np.diff(bounds), octets.read(bounds[1:] - 4, f"{self._order}u4")
+            astray = np.flatnonzero((again != sizes) | (sizes < _SMALLEST_BLOCK))
+            whole = astray.min(initial=len(sizes))
+            parts.append(self._frames(octets, bounds[:whole]))
+            start = int(bounds[whole])
+            if _order_of_section(data, start) in (None, self._order):
                 break
-        self.damaged = not sound.all() or size - used > LARGEST_RECORD
-        return Frames.joined(parts), used
+        if len(astray):
+            self.damage = _IMPOSSIBLE_LENGTH
+        return Frames.joined(parts), start
 
     def _frames(self, octets: Octets, at: Integers) -> Frames:
-        def field(offset: int, size: int = 4) -> Integers:
-            return octets.number(at + offset, size, self._order)
-
-        kind = field(0)
-        first = np.full(len(at), self._first_interface)
-        declared = at[kind == _INTERFACE].tolist()
-        self._sections += int(np.count_nonzero(kind == _SECTION))
-        if max(self._sections, len(self._interfaces) + len(declared)) > MOST_INTERFACES:
-            raise Unreadable(f"past the limit of {MOST_INTERFACES:,} sections or interfaces")
-        new = [self._interface(octets.data, start) for start in declared]
-        self._interfaces = np.vstack([self._interfaces, *new])
-        # Each section numbers its interfaces from 0.
-        known = len(self._interfaces) - np.cumsum((kind == _INTERFACE)[::-1])[::-1]
-        first = np.maximum.accumulate(np.where(kind == _SECTION, known, first))
-        self._first_interface = int(first.max(initial=self._first_interface))
-
-        untimed = kind == _UNTIMED_PACKET
-        interface = first + np.where(kind == _PACKET, field(8), field(8, 2)) * ~untimed
-        described = np.vstack([self._interfaces, _UNDECLARED])
-        link, tick, offset = described[np.minimum(interface, len(self._interfaces))].T
-        ts = np.where(untimed, np.nan, (field(12) * 2.0**32 + field(16)) * tick + offset)
-        end = np.minimum(at + 28 + field(20), at + field(4) - 4)
+        block = octets.read(at, _BLOCK.newbyteorder(self._order))
+        kind = block["kind"].astype(np.int64)
+        first, declared = self._declare(octets.data, at, kind)
+        untimed, old = kind == _UNTIMED_PACKET, kind == _OLD_PACKET
+        number = block["interface"] * (kind == _PACKET)
+        number[old] = octets.read(at[old] + 8, f"{self._order}u2")
+        interface = np.where(first + number < declared, first + number, -1)
+        link, tick, offset = np.vstack([self._interfaces, _UNDECLARED]).take(interface, axis=0).T
+        ts = np.where(untimed, np.nan, (block["high"] * 2.0**32 + block["low"]) * tick + offset)
+        end = np.minimum(at + 28 + block["captured"], at + block["size"] - 4)
         frames = Frames(at + 28, end, ts, link.astype(np.int64))
-        return frames[untimed | (kind == _PACKET) | (kind == _OLD_PACKET)]
+        return frames.where(untimed | old | (kind == _PACKET))
 
-    def _interface(self, data: bytes, at: int) -> tuple[int, float, int]:
+    def _declare(self, data: memoryview, at: Integers, kind: Integers) -> tuple[Integers, Integers]:
+        """Note new interfaces. Answers, for each block, the range of those in its section."""
+        declared = len(self._interfaces) + np.cumsum(kind == _INTERFACE)
+        first = np.maximum.accumulate(np.where(kind == _SECTION, declared, self._first_interface))
+        self._first_interface = int(first.max(initial=self._first_interface))
+        self._sections += int(np.count_nonzero(kind == _SECTION))
+        if declared.max(initial=self._sections) > MOST_INTERFACES:
+            self.damage = f"past the limit of {MOST_INTERFACES:,} sections or interfaces"
+        new = [self._interface(data, start) for start in at[kind == _INTERFACE].tolist()]
+        self._interfaces = np.vstack([self._interfaces, np.reshape(new, (-1, 3))])
+        return first, declared
+
+    def _interface(self, data: memoryview, at: int) -> tuple[int, float, int]:
         """An interface's link type, the length of its clock's tick, and its clock's offset."""
         size, link = struct.unpack_from(f"{self._order}4xIH", data, at)
         tick, offset, end = 1e-6, 0, at + size - 4
         at += 16
         while at + 4 < end:
             code, length = struct.unpack_from(f"{self._order}HH", data, at)
+            if code == _END_OF_OPTIONS:
+                break
             if code == _RESOLUTION_OPTION:
                 tick = (2.0 if data[at + 4] & 0x80 else 10.0) ** -(data[at + 4] & 0x7F)
             elif code == _OFFSET_OPTION and at + 12 <= end:
                 (offset,) = struct.unpack_from(f"{self._order}q", data, at + 4)
             at += 4 + -(-length // 4) * 4
         return link, tick, offset
+
+
+def _order_of_section(data: memoryview, at: int) -> str | None:
+    """The byte order of the section that starts here, if one does."""
+    start = bytes(data[at : at + 12])
+    return PCAPNG_BYTE_ORDERS.get(start[8:]) if start.startswith(PCAPNG_MARK) else None

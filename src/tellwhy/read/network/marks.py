@@ -3,7 +3,7 @@
 import re
 
 PCAPNG_MARK = b"\x0a\x0d\x0d\x0a"
-PCAPNG_BYTE_ORDERS = (b"\x4d\x3c\x2b\x1a", b"\x1a\x2b\x3c\x4d")
+PCAPNG_BYTE_ORDERS = {b"\x4d\x3c\x2b\x1a": "<", b"\x1a\x2b\x3c\x4d": ">"}
 
 PCAP_MARKS = {
     b"\xd4\xc3\xb2\xa1": ("<", 1e-6),

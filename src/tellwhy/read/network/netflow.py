@@ -10,6 +10,9 @@ from tellwhy.read.network.ports import looks_like_reply
 from tellwhy.read.network.states import ACK, SYN, flags_from_letters
 from tellwhy.read.network.traffic import ICMP, ICMPV6, TCP, turned
 
+_TYPES = {"proto": pl.UInt8, "flags": pl.UInt8, "sport": pl.UInt16, "dport": pl.UInt16}
+_TYPES |= {"pkts": pl.Int64, "bytes": pl.Int64}
+
 
 def one_way_pieces(rows: pl.DataFrame) -> Pieces:
     """Located rows of the `NFDUMP` layout, ready to be joined into flows."""
@@ -29,8 +32,8 @@ def one_way_pieces(rows: pl.DataFrame) -> Pieces:
     icmp_type = pl.when(dport > 255).then(dport // 256).otherwise(dport)
     counts = rows.select(
         "proto",
-        "src_pkts",
-        src_bytes=sent,
+        pkts="src_pkts",
+        bytes=sent,
         flags=pl.when(pl.col("proto") != TCP)
         .then(0)
         .when(flags > 0)
@@ -45,5 +48,5 @@ def one_way_pieces(rows: pl.DataFrame) -> Pieces:
         src=to_halves(rows["src"]),
         dst=to_halves(rows["dst"]),
         service=np.zeros(rows.height, np.uint8),
-        **{c.name: c.cast(pl.Int64, strict=False).fill_null(0).to_numpy() for c in counts},
+        **{c.name: c.cast(_TYPES[c.name], strict=False).fill_null(0).to_numpy() for c in counts},
     )

@@ -1,15 +1,14 @@
 """Reading the same field of many packets at once."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-
-_WIDEST = 8
 
 
 class Octets:
@@ -19,20 +18,30 @@ class Octets:
     then check each packet's length.
     """
 
-    def __init__(self, data: bytes) -> None:
-        self.data = data.ljust(_WIDEST, b"\0")
+    def __init__(self, size: int) -> None:
+        self.data = np.zeros(size, np.uint8).data
 
-    def unsigned(self, offsets: Integers, size: int, order: str = ">") -> NDArray[Any]:
-        """The unsigned numbers of ``size`` bytes at the offsets."""
+    def read(self, offsets: Integers, kind: DTypeLike) -> NDArray[Any]:
+        """The value at each offset. A whole header costs no more than one of its fields."""
+        size = np.dtype(kind).itemsize
         last = len(self.data) - size
-        everywhere: NDArray[Any] = np.ndarray(
-            (last + 1,), dtype=f"{order}u{size}", buffer=self.data, strides=(1,)
-        )
-        return everywhere[np.minimum(offsets, last)].astype(f"u{size}", copy=False)
+        everywhere: NDArray[Any] = np.ndarray(last + 1, f"V{size}", self.data, strides=1)
+        return np.frombuffer(everywhere[np.minimum(offsets, last)], kind)
 
-    def number(self, offsets: Integers, size: int, order: str = ">") -> Integers:
-        """The same numbers, in a type that is safe to add and subtract."""
-        return self.unsigned(offsets, size, order).astype(np.int64)
+    def number(self, offsets: Integers, size: int) -> Integers:
+        """The numbers of ``size`` bytes in network order, in a type that is safe to add to."""
+        return self.read(offsets, f">u{size}").astype(np.int64)
+
+
+def header(**layout: str) -> np.dtype[np.void]:
+    """The fields of a header, in order, each with its NumPy type."""
+    return np.dtype(list(layout.items()))
+
+
+def any_of(values: NDArray[Any], choices: Iterable[int]) -> Mask:
+    """Whether each value is one of a few. It is several times as fast as `np.isin`."""
+    found: Mask = np.logical_or.reduce([values == choice for choice in choices])
+    return found
 
 
 @dataclass
@@ -41,13 +50,19 @@ class Columns:
 
     def __getitem__(self, rows: Mask | Integers) -> Self:
         # Taking by number is much faster than by mask, for a column of pairs above all.
-        numbers = (
-            np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.intp, copy=False)
-        )
+        numbers = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.intp)
         return type(self)(*(column.take(numbers, axis=0) for column in self._columns()))
+
+    def __setitem__(self, rows: Integers, other: Self) -> None:
+        for column, values in zip(self._columns(), other._columns(), strict=True):
+            column[rows] = values
 
     def __len__(self) -> int:
         return len(self._columns()[0])
+
+    def where(self, kept: Mask) -> Self:
+        """The rows that are kept, with no copy if all are."""
+        return self if kept.all() else self[kept]
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:

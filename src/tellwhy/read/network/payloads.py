@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tellwhy.read.network.addresses import from_halves
-from tellwhy.read.network.octets import Mask, Octets
+from tellwhy.read.network.octets import Mask, Octets, any_of
 from tellwhy.read.network.packets import Packets
 from tellwhy.read.network.traffic import SERVICES, TCP, UNAUTHORISED, Traffic
 
@@ -26,15 +26,15 @@ def read_payloads(octets: Octets, packets: Packets, traffic: Traffic) -> NDArray
     """Add server names and logins. Returns each packet's service, as `Pieces` numbers them."""
     rows = np.flatnonzero((packets.proto == TCP) & (packets.end >= packets.start + 8))
     start = packets.start[rows]
-    opening = octets.unsigned(start, 4)
+    opening = octets.number(start, 4)
 
     def begins(prefixes: tuple[bytes, ...]) -> Mask:
-        return np.isin(opening, [int.from_bytes(prefix) for prefix in prefixes])
+        return any_of(opening, map(int.from_bytes, prefixes))
 
     services = np.zeros(len(packets), np.uint8)
     for service, prefixes in _BANNERS.items():
         services[rows[begins(prefixes)]] = SERVICES.index(service) + 1
-    hello = (opening >> 16 == 0x1603) & (octets.unsigned(start + 5, 1) == 1)
+    hello = (opening >> 16 == 0x1603) & (octets.number(start + 5, 1) == 1)
     services[rows[hello]] = SERVICES.index("ssl") + 1
 
     _add_names(octets, packets[rows[hello]], packets[rows[begins(_HTTP_METHODS)]], traffic)
@@ -45,7 +45,7 @@ def read_payloads(octets: Octets, packets: Packets, traffic: Traffic) -> NDArray
         traffic.add_logins(replies.with_columns(refused=refused[told], accepted=~refused[told]))
 
     web = packets[rows[begins((b"HTTP",))]]
-    status = (octets.number(np.add.outer(web.start, [9, 10, 11]), 1) - ord("0")) @ [100, 10, 1]
+    status = (octets.read(web.start + 9, "3u1") - ord("0")) @ [100, 10, 1]
     if UNAUTHORISED in status:
         traffic.add_web_replies(_ends(web).rename(_OTHER_WAY).with_columns(status=status))
     return services
@@ -69,12 +69,12 @@ def _ends(packets: Packets) -> pl.DataFrame:
     )
 
 
-def _http_name(data: bytes, start: int, end: int) -> bytes:
+def _http_name(data: memoryview, start: int, end: int) -> bytes:
     header = _HOST_HEADER.search(data, start, min(end, start + _LONGEST_HEADERS))
-    return header[1] if header else b""
+    return bytes(header[1]) if header else b""
 
 
-def _tls_name(data: bytes, start: int, end: int) -> bytes:
+def _tls_name(data: memoryview, start: int, end: int) -> bytes:
     """The server name in a ClientHello, if it lies in this segment."""
     at = start + 43
     for length_bytes in (1, 2, 1):  # the session, the ciphers and the compression methods
@@ -83,6 +83,6 @@ def _tls_name(data: bytes, start: int, end: int) -> bytes:
     while at + 9 <= end:
         following = at + 4 + (data[at + 2] << 8 | data[at + 3])
         if data[at] == data[at + 1] == 0:
-            return data[at + 9 : following][:255] if following <= end else b""
+            return bytes(data[at + 9 : following][:255]) if following <= end else b""
         at = following
     return b""

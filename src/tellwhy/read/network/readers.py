@@ -59,6 +59,7 @@ def foreign(source: Source) -> Iterator[Artifact]:
 def _artifact(sources: Iterable[Source], read: Callable[[Source, Traffic], None]) -> Artifact:
     traffic = Traffic()
     name, unread = read_together(sources, read, traffic)
+    traffic.compact()
     if traffic.flows.height or traffic.queries.height or traffic.logins.height:
         return Artifact("traffic", name, traffic, unread=unread)
     held = [f"{count:,} {what}" for what, count in traffic.left_out.items()]

@@ -13,7 +13,7 @@ ICMP, TCP, UDP, ICMPV6 = 1, 6, 17, 58
 UNAUTHORISED = 401
 
 # Zeek's names for how a connection went.
-STATE = pl.Enum("S0 S1 SF REJ S2 S3 RSTO RSTR RSTOS0 RSTRH SH SHR OTH".split())  # noqa: SIM905
+STATE = pl.Enum("S0 S1 SF REJ S2 S3 RSTO RSTR RSTOS0 RSTRH SH SHR OTH".split())
 SERVICES = ("dns", "ntp", "http", "ssl", "ftp", "rdp", "rfb", "ssh")
 SERVICE = pl.Enum(SERVICES)
 
@@ -97,6 +97,11 @@ class Traffic:
             refused=status == UNAUTHORISED, accepted=status.is_between(200, 399)
         )
         self.add_logins(replies.filter(pl.col("refused").any().over("src", "dst", "dport")))
+
+    def compact(self) -> None:
+        """Join the batches of flows, a column at a time, as taking rows would on every call."""
+        for name in FLOWS:
+            self.flows = self.flows.with_columns(self.flows[name].rechunk())
 
     def leave_out(self, count: SupportsInt, what: str) -> None:
         """Count packets or records that no behaviour is measured from."""
