@@ -83,7 +83,7 @@ _ICMP_ERRORS = [1, 3, 11]
 
 def find_floods(flows: pl.DataFrame, scene: Scene) -> Iterator[Finding]:
     """The floods among the flows to some hosts."""
-    unwanted = _enough(_unwanted(pl.concat([flows, _amplified(flows)])))
+    unwanted = _enough(_unwanted(flows).merge_sorted(_unwanted(_amplified(flows)), "ts"))
     if unwanted.is_empty():
         return
     candidates = _fast_enough(_enough(_without_scans(unwanted)))
@@ -95,9 +95,10 @@ def find_floods(flows: pl.DataFrame, scene: Scene) -> Iterator[Finding]:
 
 def main_sources(flows: pl.DataFrame, weight: pl.Expr) -> list[dict[str, Any]]:
     """The few sources that sent most of an attack, or none if it came from all over."""
-    sources = flows.group_by(host="src").agg(*extent(), weight=weight.sum())
-    main = sources.filter(pl.col("weight") >= _MAIN_SOURCE_SHARE * pl.col("weight").sum())
-    return main.to_dicts() if 2 * main["weight"].sum() >= sources["weight"].sum() else []
+    total = flows.select(weight.sum()).item()
+    main = often(flows, ["src"], _MAIN_SOURCE_SHARE * total, weight)
+    sources = main.group_by(host="src").agg(*extent(), weight=weight.sum())
+    return sources.to_dicts() if 2 * sources["weight"].sum() >= total else []
 
 
 def _amplified(flows: pl.DataFrame) -> pl.DataFrame:
@@ -142,7 +143,7 @@ def _unwanted(flows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _enough(unwanted: pl.DataFrame) -> pl.DataFrame:
-    return unwanted.filter(pl.col("packets").sum().over(key_of(["dst"])) >= _FEWEST_PACKETS)
+    return often(unwanted, ["dst"], _FEWEST_PACKETS, pl.col("packets"))
 
 
 def _without_scans(unwanted: pl.DataFrame) -> pl.DataFrame:
@@ -167,7 +168,7 @@ def _within(seconds: int) -> pl.Expr:
 def _fast_enough(unwanted: pl.DataFrame) -> pl.DataFrame:
     """The flows to targets that may be flooded, with the packets `in_ten` seconds and `in_one`."""
     target = key_of(_TARGET)
-    many = pl.col("src").n_unique().over(target) >= _MANY_SOURCES
+    many = pl.col("src").hash().n_unique().over(target) >= _MANY_SOURCES
 
     def reaches(column: str, limit: int) -> pl.Expr:
         of_many = pl.col("kind").replace_strict({n: k.many[limit] for n, k in _KINDS.items()})
@@ -175,7 +176,7 @@ def _fast_enough(unwanted: pl.DataFrame) -> pl.DataFrame:
         return pl.col(column).max().over(target) >= pl.when(many).then(of_many).otherwise(of_few)
 
     paced = unwanted.with_columns(in_ten=_within(10), in_one=_within(1))
-    return paced.filter(reaches("in_ten", 0) | reaches("in_one", 1)).sort("ts")
+    return paced.filter(reaches("in_ten", 0) | reaches("in_one", 1))
 
 
 def _at_its_height(flows: pl.DataFrame, kind: _Kind) -> pl.DataFrame:

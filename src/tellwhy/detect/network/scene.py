@@ -9,7 +9,7 @@ import polars as pl
 
 from tellwhy.core.knowledge import Knowledge
 from tellwhy.detect.network.allow_list import AllowList
-from tellwhy.detect.network.traits import EXCHANGED, FAILED, REPLY, is_inside
+from tellwhy.detect.network.traits import EXCHANGED, FAILED, REPLY, is_inside, often
 from tellwhy.read.links.hosts import split_host
 from tellwhy.read.network.addresses import Network, address_text, among, within
 from tellwhy.read.network.ports import is_service_port
@@ -41,8 +41,10 @@ class Scene:
 
     def share(self, rows: np.ndarray | None) -> pl.DataFrame:
         """One of the `shares`, by its rows."""
-        share = self.traffic.flows if rows is None else self.traffic.flows[rows]
-        return share.filter(~self.allowed("src")).sort("ts", maintain_order=True)
+        flows = self.traffic.flows
+        rows = np.arange(flows.height) if rows is None else rows
+        in_time = rows[np.argsort(flows["ts"].gather(rows).to_numpy(), kind="stable")]
+        return flows[in_time].filter(~self.allowed("src"))
 
     def allowed(self, column: str) -> pl.Expr:
         """Whether an address is on the allow-list, itself or by a name that resolved to it."""
@@ -122,11 +124,10 @@ class Scene:
     def _exposed(self) -> pl.DataFrame:
         """The hosts that many outside addresses knock on, at many ports, over a long time."""
         knocks = self.traffic.flows.lazy().filter(FAILED, ~REPLY, ~is_inside("src"))
-        # An outward sweep has millions of targets, too many to count distinct values for.
-        hashes = knocks.select(pl.col("dst").hash()).collect()["dst"].sort()
-        repeated = hashes.filter(hashes == hashes.shift(_BACKGROUND_SOURCES - 1)).unique()
+        knocks = knocks.select("ts", "src", "dst", "dport").collect()
         targets = (
-            knocks.filter(pl.col("dst").hash().is_in(repeated.implode()))
+            often(knocks, ["dst"], _BACKGROUND_SOURCES)
+            .lazy()
             .group_by("dst")
             .agg(
                 sources=pl.col("src").approx_n_unique(),

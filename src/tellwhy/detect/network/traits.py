@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache, reduce
 from ipaddress import ip_network
 
+import numpy as np
 import polars as pl
 
 from tellwhy.detect.network.allow_list import INSIDE
@@ -75,6 +76,12 @@ def key_of(keys: Sequence[str]) -> pl.Expr:
     return reduce(pl.Expr.xor, (pl.col(name).hash(seed) for seed, name in enumerate(keys)))
 
 
-def often(table: pl.DataFrame, keys: Sequence[str], least: int) -> pl.DataFrame:
-    """The rows whose keys occur at least this often."""
-    return table.filter(pl.len().over(key_of(keys)) >= least)
+def often(
+    table: pl.DataFrame, keys: Sequence[str], least: float, weight: pl.Expr | None = None
+) -> pl.DataFrame:
+    """The rows whose keys occur at least this often, or with this much of some weight."""
+    # A flood has millions of keys, which are slow to group by. Most go by their bucket's total.
+    bucket = table.select(key_of(keys) % max(table.height, 1)).to_series().to_numpy().view(np.int64)
+    weights = None if weight is None else table.select(weight).to_series().to_numpy()
+    table = table.filter(np.bincount(bucket, weights)[bucket] >= least)
+    return table.filter((pl.len() if weight is None else weight.sum()).over(key_of(keys)) >= least)

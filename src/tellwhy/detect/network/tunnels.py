@@ -41,7 +41,7 @@ _LOOKUP_SERVICES = """
     mailshell.net sonicwall.com webcfs00.com zvelo.com spameatingmonkey.net msbl.org abusix.zone
     cedexis-radar.net footprintdns.com dotnxdomain.net online-metrix.net nflxvideo.net nflxso.net
     akamaihd.net ampproject.net googlesyndication.com plex.direct
-""".split()  # noqa: SIM905
+""".split()
 _OVERSIZED_QUERY = 90
 _FEWEST_OVERSIZED = 30
 

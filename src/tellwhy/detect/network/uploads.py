@@ -16,6 +16,7 @@ from tellwhy.detect.network.traits import (
     extent,
     is_inside,
     is_unicast,
+    often,
 )
 from tellwhy.read.network.addresses import among, block_of
 from tellwhy.read.network.ports import is_service_port
@@ -48,7 +49,8 @@ def find_uploads(flows: pl.DataFrame, scene: Scene) -> Iterator[Finding]:
     port = pl.col("dport")
     # Most UDP in bulk is a call or a tunnel, which sends as it must.
     transfer = IS_TCP | (IS_UDP & is_service_port(port) & ~port.is_in(_MEDIA_AND_TUNNEL_PORTS))
-    outbound = flows.lazy().filter(
+    senders = often(flows, ["src"], _MEGABYTE, pl.col("src_bytes"))
+    outbound = senders.lazy().filter(
         transfer & ~REPLY & ~port.is_in(_UPLOAD_PORTS) & (IS_TCP | ~UNANSWERED),
         ~is_inside("dst") & is_unicast("dst") & (site[0] != site[1]),
         ~scene.allowed("dst") & ~scene.is_outsider("src"),
