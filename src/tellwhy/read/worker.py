@@ -33,6 +33,8 @@ _WATCH_INTERVAL = 0.02
 _LENGTH = struct.Struct("<I")
 # The search path is handed over, because the caller's may hold more than a fresh Python's.
 _START = "import sys; sys.path[:] = sys.argv[1:]; import tellwhy.read.worker as w; w.serve()"
+# Without this, a service or a windowed program on Windows would open a console for the worker.
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 class Outcome(msgspec.Struct, Generic[Part]):
@@ -70,11 +72,19 @@ def serve() -> None:
     _send(replies, os.getpid())
     with suppress(EOFError):
         while True:
-            problem = _perform(*msgspec.msgpack.decode(_receive(sys.stdin.buffer)), replies=replies)
-            _send(replies, (problem, None))
+            task, arguments = msgspec.msgpack.decode(_receive(sys.stdin.buffer))
+            _end_in(2 * MAX_SECONDS)
+            _send(replies, (_perform(task, arguments, replies), None))
+            _end_in(0)
 
 
-def _perform(task: str, arguments: list[Any], *, replies: IO[bytes]) -> str:
+def _end_in(seconds: int) -> None:
+    """A parser that hangs must not outlive a parent that was killed. 0 calls that off."""
+    if sys.platform != "win32":
+        signal.alarm(seconds)
+
+
+def _perform(task: str, arguments: list[Any], replies: IO[bytes]) -> str:
     module, name = task.split(":")
     try:
         for part in getattr(import_module(module), name)(*arguments):
@@ -96,7 +106,9 @@ class _Worker:
     def __init__(self) -> None:
         pipe, silent = subprocess.PIPE, subprocess.DEVNULL
         command = [sys.executable, "-c", _START, *map(str, sys.path)]
-        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=silent)
+        self._process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=silent, creationflags=_NO_WINDOW
+        )
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
         self._pid = 0

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from tellwhy.core.signal import Sighting, Signals, seen
+from tellwhy.detect.document import traces
 from tellwhy.detect.document.examined import Examined, gather
 from tellwhy.read.documents.extensions import runnable_ending
 
@@ -15,70 +16,43 @@ _INTERPRETER = (
     r"\b(?:powershell|pwsh|cmd|%comspec%|mshta|[wc]script|rundll32|regsvr32|certutil|bitsadmin"
     r"|msiexec|forfiles|conhost|wmic|curl|schtasks|msbuild|ssh|(?:ba)?sh)\b(?![\\/-]\w)"
 )
-# System tools that fetch code and run it in one step.
-_RUNS_REMOTE = (
-    r"\b(?:mshta|regsvr32|msiexec|rundll32|wmic)\b[^\n]{0,80}?(?:https?://|javascript:|@ssl)"
-    r"|(?:curl|wget) [^\n|]{0,80}?//\d++\.\d++\.\d++\.\d++[^\n|]{0,200}+\| ?(?:ba)?sh\b"
-)
-_DOWNLOADS = (
-    r"\.download(?:string|file|data)|\b(?:iwr|irm|curl|wget)(?:\.exe)? |invoke-webrequest"
-    r"|invoke-restmethod|start-bitstransfer|urldownloadtofile|[.r]xmlhttp\b|winhttprequest"
-    rf"|(?:bitsadmin|certutil)\b[^\n]{{0,40}}?[/-](?:transfer|urlcache)|{_RUNS_REMOTE}"
-)
-_RUNS = (
-    r"\biex\b|invoke-expression|start-process|wscript\.shell|shell\.application|shellexecute"
-    rf"|win32_process|\bstart [^\n]{{0,100}}?\.(?:exe|scr|bat|vbs|js)\b|{_RUNS_REMOTE}"
-    r"|(?:^|[&\n]) {0,9}\"?%(?:temp|tmp|appdata|public)%\\[\w.-]{1,60}\.exe"
-)
-_HANDS_OVER = (
-    r"\.(?:run|exec|shellexecute)[ (]{1,3}[\"'][^\n]{0,80}?"
-    r"(?:powershell|mshta|certutil|bitsadmin|regsvr32|rundll32)"
-)
-_MACRO_RUNS = rf"\bshell\b|createprocess|virtualalloc|(?<![.\w])(?:exec|call|register)\(|{_RUNS}"
-_HIDES = (
-    r"(?:powershell|pwsh)[^\n]{0,200}? [-/](?:w[indowstyle]{0,10} ++(?:h|1\b)"
-    r"|e[ncodedmma]{0,13} ++[\"']?[a-z0-9+/]{16})|conhost[^\n]{0,20}--headless"
-    r"|\b(?:iex|invoke-expression)\b[^\n]{0,200}?frombase64string"
-)
-_ATTACKS = (
-    r"vssadmin(?:\.exe)? ++delete ++shadows|shadowcopy ++delete|amsiinitfailed|amsiscanbuffer"
-    r"|set-mppreference ++-disable|add-mppreference ++-exclusion|invoke-mimikatz|sekurlsa::"
-    r"|sh -i >& ?/dev/tcp/|\bnc(?:at)? [^\n]{0,40}?-e /bin/"
-)
-_PERSISTS = r"currentversion\\++run|schtasks(?:\.exe)? ++/create|programs\\++startup"
 
 
-def _in_code(pattern: str) -> Callable[[Examined], Sighting | None]:
+def _in_code(wanted: traces.Traces) -> Callable[[Examined], Sighting | None]:
     def look(examined: Examined) -> Sighting | None:
-        found = re.search(pattern, examined.folded_code) if examined.system_code else None
-        return seen(_quoted(examined.system_code, found)) if found else None
+        at = wanted.first_in(examined.folded_code) if examined.system_code else None
+        return None if at is None else seen(_quoted(examined.system_code, at))
 
     return look
 
 
-def _quoted(code: str, found: re.Match[str]) -> str:
-    """The line of code that matched, or as much of it as lies near the match."""
-    start = max(code.rfind("\n", 0, found.start()) + 1, found.start() - _QUOTED // 3)
+def _quoted(code: str, at: int) -> str:
+    """The line of code at a place, or as much of it as lies near that."""
+    start = max(code.rfind("\n", 0, at) + 1, at - _QUOTED // 3)
     return code[start : start + _QUOTED].partition("\n")[0].strip()
 
 
-for _id, _text, _pattern in (
-    ("code.downloads", "Its code downloads something.", _DOWNLOADS),
-    ("code.runs", "Its code starts other programs or code.", _RUNS),
-    ("code.hands_over", "It passes a command to a system tool that attackers favour.", _HANDS_OVER),
-    ("code.hides", "It runs a command in a hidden window, or in scrambled form.", _HIDES),
+for _id, _text, _traces in (
+    ("code.downloads", "Its code downloads something.", traces.DOWNLOADS),
+    ("code.runs", "Its code starts other programs or code.", traces.RUNS),
+    (
+        "code.hands_over",
+        "It passes a command to a system tool that attackers favour.",
+        traces.HANDS_OVER,
+    ),
+    ("code.hides", "It runs a command in a hidden window, or in scrambled form.", traces.HIDES),
     (
         "code.attacks",
         "Its code turns off defences, deletes backups or hands over control.",
-        _ATTACKS,
+        traces.ATTACKS,
     ),
     (
         "code.persists",
         "Its code arranges to be started again, at sign-in or on a timer.",
-        _PERSISTS,
+        traces.PERSISTS,
     ),
 ):
-    SIGNALS.each(_id, _text, category="malware")(_in_code(_pattern))
+    SIGNALS.each(_id, _text, category="malware")(_in_code(_traces))
 
 
 @SIGNALS.each("code.short", "Its code is only a few lines long.")
@@ -102,7 +76,7 @@ def macro_starts(examined: Examined) -> Sighting | None:
 
 @SIGNALS.each("macro.runs", "A macro starts other programs.", category="malware")
 def macro_runs(examined: Examined) -> Sighting | None:
-    return _in_code(_MACRO_RUNS)(examined) if examined.document.macros else None
+    return _in_code(traces.MACRO_RUNS)(examined) if examined.document.macros else None
 
 
 @SIGNALS.each(
@@ -176,5 +150,5 @@ def pdf_script_on_open(examined: Examined) -> Sighting | None:
 def pdf_risky_script(examined: Examined) -> Sighting | None:
     for script in examined.document.pdf_scripts:
         if found := re.search(_RISKY_PDF_SCRIPT, script.text):
-            return seen(_quoted(script.text, found))
+            return seen(_quoted(script.text, found.start()))
     return None

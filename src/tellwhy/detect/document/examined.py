@@ -7,10 +7,13 @@ from functools import cached_property
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.knowledge import Knowledge
 from tellwhy.core.signal import Batch
+from tellwhy.language.cues import Cue, find_cues
+from tellwhy.language.repair import repair
 from tellwhy.read.documents.document import Document
 from tellwhy.read.links import Link, has_scheme, read_link
 
 _WELL_KNOWN_BAND = 3
+_ONE_PAGE = 4_000
 
 
 @dataclass
@@ -24,6 +27,14 @@ class Examined:
     @cached_property
     def links(self) -> list[Artifact]:
         return [child for child in self.artifact.children if child.kind == "url"]
+
+    @cached_property
+    def cues(self) -> dict[Cue, list[str]]:
+        """The telling phrases of a document that is short enough to be a lure."""
+        text = self.document.text
+        if self.artifact.kind != "document" or not 0 < len(text) < _ONE_PAGE:
+            return {}
+        return find_cues(repair(text).text)
 
     @cached_property
     def system_code(self) -> str:

@@ -5,12 +5,10 @@ from collections.abc import Iterable
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.signal import Sighting, Signals, seen
 from tellwhy.detect.document.examined import Examined, gather
-from tellwhy.language.cues import Cue, find_cues
-from tellwhy.language.repair import repair
+from tellwhy.language.cues import Cue
 
 SIGNALS = Signals(gather)
 
-_ONE_PAGE = 4_000
 _LURES = (
     Cue.CREDENTIAL_LURE,
     Cue.ACCOUNT_THREAT,
@@ -80,8 +78,7 @@ def letters(examined: Examined) -> Sighting | None:
 def lure(examined: Examined) -> Sighting | None:
     if not examined.links:
         return None
-    cues = _cues(examined)
-    passages = [cues[cue][0] for cue in _LURES if cue in cues]
+    passages = [examined.cues[cue][0] for cue in _LURES if cue in examined.cues]
     return seen("; ".join(passages), len(passages), marks=passages) if passages else None
 
 
@@ -92,12 +89,5 @@ def lure(examined: Examined) -> Sighting | None:
 )
 def call_back_lure(examined: Examined) -> Sighting | None:
     """The fake renewal invoice, which has no link for a filter to judge."""
-    passages = _cues(examined).get(Cue.CALL_LURE, [])
+    passages = examined.cues.get(Cue.CALL_LURE, [])
     return seen("; ".join(passages), len(passages), marks=passages) if passages else None
-
-
-def _cues(examined: Examined) -> dict[Cue, list[str]]:
-    text = examined.document.text
-    if examined.artifact.kind != "document" or not 0 < len(text) < _ONE_PAGE:
-        return {}
-    return find_cues(repair(text).text)

@@ -3,7 +3,9 @@
 import bz2
 import io
 import lzma
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from tellwhy.core import limits
 from tellwhy.core.artifact import Artifact, File
@@ -12,10 +14,13 @@ from tellwhy.read.archives import TAR, export, iso, recognise, sevenzip, tar, zi
 from tellwhy.read.archives.archive import Archive
 from tellwhy.read.archives.members import DAMAGE, Member, skipping
 from tellwhy.read.archives.unpacking import OverLimit, Unpacker, damaged, seekable
-from tellwhy.read.documents import is_office_package
 from tellwhy.read.source import Source
 
 _NOTHING_READ = "nothing in it could be read: "
+_USUAL_MAIN_PART = re.compile(
+    r"(?:word/document|xl/workbook|ppt/presentation|visio/document)\d?\.(?:xml|bin)"
+)
+_MAIN_TYPE = re.compile(rb"(?i)(?:officedocument|ms-(?:word|excel|powerpoint))[\w.]{1,40}\.main")
 
 
 def read_zip(source: Source) -> Iterator[Artifact]:
@@ -23,12 +28,24 @@ def read_zip(source: Source) -> Iterator[Artifact]:
         members = list(zip.members(seekable(source)))
     except DAMAGE as error:
         raise Unreadable(f"the zip archive is cut off or damaged ({error})") from error
-    if is_office_package(member.name for member in members):
+    if _is_office_package(members):
         from tellwhy.read.documents.office_package import read_package
 
         yield read_package(source, members)
     else:
         yield from _read(source, members)
+
+
+def _is_office_package(members: list[Member]) -> bool:
+    """Whether the members of a zip make it an Office or OpenDocument file."""
+    named = {member.name.lower(): member for member in members}
+    if any(map(_USUAL_MAIN_PART.fullmatch, named)) or named.keys() >= {"mimetype", "content.xml"}:
+        return True
+    # The main part may have any name, so long as the list of content types declares it.
+    if (types := named.get("[content_types].xml")) and not types.encrypted:
+        with suppress(Unreadable, *DAMAGE), types.open() as stream:
+            return bool(_MAIN_TYPE.search(stream.read(limits.MEGABYTE).replace(b"\0", b"")))
+    return False
 
 
 def read_7z(source: Source) -> Iterator[Artifact]:

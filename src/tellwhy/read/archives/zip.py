@@ -3,7 +3,9 @@
 import bz2
 import copy
 import lzma
+import struct
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -15,6 +17,7 @@ from tellwhy.read.archives.limits import MAX_LISTING_BYTES, TOO_MANY_LISTED
 from tellwhy.read.archives.members import Member, extents, skipping
 
 _ENCRYPTED, _LZMA_END_MARK, _UTF8_NAME = 0x001, 0x002, 0x800
+_FIELD, _UNICODE_PATH = struct.Struct("<2H"), 0x7075
 
 
 def members(stream: IO[bytes]) -> Iterator[Member]:
@@ -24,17 +27,33 @@ def members(stream: IO[bytes]) -> Iterator[Member]:
     if (start := min((entry.header_offset for entry in entries), default=archive.start_dir)) > 4:
         yield Member("(data before the archive)", start, partial(extents, stream, [(0, start)]))
     for entry in entries:
-        if entry.file_size or not entry.filename.endswith(("/", "\\")):
+        name = _name(entry)
+        if entry.file_size or not name.endswith(("/", "\\")):
             opener = partial(_open, archive, entry)
-            yield Member(_name(entry), entry.file_size, opener, bool(entry.flag_bits & _ENCRYPTED))
+            yield Member(name, entry.file_size, opener, bool(entry.flag_bits & _ENCRYPTED))
 
 
 def _name(entry: zipfile.ZipInfo) -> str:
-    if not entry.flag_bits & _UTF8_NAME:
-        # macOS and Linux write UTF-8 without saying so.
-        with suppress(UnicodeError):
-            return entry.filename.encode("cp437").decode()
+    """The name under which a member is shown and opened."""
+    if entry.flag_bits & _UTF8_NAME:
+        return entry.filename
+    stored = entry.orig_filename.encode("cp437")
+    # A field may give the name again in UTF-8. Unpackers prefer it, and it need not agree.
+    checked = b"\1" + zlib.crc32(stored).to_bytes(4, "little")
+    for kind, value in _extra_fields(entry.extra):
+        if kind == _UNICODE_PATH and value.startswith(checked):
+            stored = value.removeprefix(checked) or stored
+    with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so.
+        return stored.partition(b"\0")[0].decode()
     return entry.filename
+
+
+def _extra_fields(extra: bytes) -> Iterator[tuple[int, bytes]]:
+    at = 0
+    while at + _FIELD.size <= len(extra):
+        kind, size = _FIELD.unpack_from(extra, at)
+        at += _FIELD.size + size
+        yield kind, extra[at - size : at]
 
 
 def _open(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:

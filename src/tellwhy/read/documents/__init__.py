@@ -1,7 +1,6 @@
 """Documents, images, shortcuts and scripts, and every file that no other family claims."""
 
 import re
-from collections.abc import Iterable
 
 from tellwhy.read.documents import extensions
 from tellwhy.read.marks import Marks, unopened
@@ -67,10 +66,6 @@ _SCRIPT_CONTENT = re.compile(
     re.IGNORECASE,
 )
 _NOT_IN_TEXT = bytes([*range(8), *range(14, 26), *range(28, 32)])
-_OFFICE_PART = re.compile(
-    r"(?:word/document|xl/workbook|ppt/presentation|visio/document)\d?\.(?:xml|bin)|content\.xml",
-    re.IGNORECASE,
-)
 
 
 def recognise(head: bytes, name: str) -> Format:
@@ -93,10 +88,3 @@ def recognise(head: bytes, name: str) -> Format:
     if format := _TEXTUAL.format_of(head):
         return format
     return SCRIPT if not ending and _SCRIPT_CONTENT.search(head) else TEXT
-
-
-def is_office_package(names: Iterable[str]) -> bool:
-    """Whether the members of a zip make it an Office or OpenDocument file."""
-    listed = set(names)
-    parts = {name for name in listed if _OFFICE_PART.fullmatch(name)}
-    return bool(parts - {"content.xml"}) or (bool(parts) and "mimetype" in listed)

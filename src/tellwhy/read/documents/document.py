@@ -11,7 +11,7 @@ from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import Unreadable
 from tellwhy.core.limits import MEGABYTE
 from tellwhy.read import archives, programs
-from tellwhy.read.documents import OLE, PDF, SHORTCUT, encoded, recognise
+from tellwhy.read.documents import OLE, PDF, SHORTCUT, encoded, extensions, recognise
 from tellwhy.read.links import find_links, link_artifacts
 from tellwhy.read.mail.charsets import decode_text
 from tellwhy.read.source import HEAD_BYTES, Source
@@ -27,6 +27,7 @@ LITTLE_TEXT = 300
 KEPT_LETTERS = 20_000
 """How much of the text is kept for its wording. Links are taken from all of it."""
 _SMALLEST_FILE = 32
+_ZIP_MARK = b"PK\3\4"
 _SHARE = re.compile(r"(?:file:/*+)?\\\\([^\\@?]++)(?:@\w++)*+\\?(.*)", re.IGNORECASE)
 
 
@@ -157,6 +158,7 @@ class Reading:
             self.fail("a part of it is damaged")
 
     def artifact(self, kind: str) -> Artifact:
+        self._add_zip_behind()
         if len(self._links) > MAX_LINKS:
             self.fail(f"it has more than the limit of {MAX_LINKS:,} links")
         # A bare `report.zip` or `setup.py` in a document is a file beside it, and no site.
@@ -172,6 +174,12 @@ class Reading:
             unread=self._problems[1:],
             error=next(iter(self._problems), None),
         )
+
+    def _add_zip_behind(self) -> None:
+        """A zip is opened from its end, so a file of that name may begin as anything else."""
+        data = self.source.data or b""
+        if extensions.extension(self.source.name) == "zip" and (start := data.find(_ZIP_MARK)) > 0:
+            self._children += self.source.read_child("appended data", data[start:])
 
 
 def is_known_file(data: bytes) -> bool:

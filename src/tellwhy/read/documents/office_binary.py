@@ -25,7 +25,7 @@ _FIELD_MARKS = re.compile("([\x13\x14\x15])")
 _FORMULA, _NAME, _PASSWORD, _CONTINUE, _SHEET = 0x06, 0x18, 0x2F, 0x3C, 0x85
 _DRAWINGS, _STRINGS, _SUPPORTING_BOOK, _HYPERLINK = 0xEB, 0xFC, 0x01AE, 0x01B8
 _MACRO_SHEET, _BUILT_IN_NAME = 1, 0x20
-_AUTOMATIC_NAMES = {1: "Auto_Open", 2: "Auto_Close"}
+_AUTOMATIC_NAMES = {b"\1": "Auto_Open", b"\2": "Auto_Close"}
 _LINK_IN_FORMULA = re.compile(rb"\x17(.)\0(?=(?i:https?)://)", re.DOTALL)
 
 _SLIDE_RECORD = struct.Struct("<HHI")
@@ -115,8 +115,8 @@ def add_workbook(reading: Reading, data: bytes) -> None:
             return reading.fail_encrypted()
         if record == _SHEET:
             has_macro_sheet |= body[5] == _MACRO_SHEET
-        elif record == _NAME and body[0] & _BUILT_IN_NAME:
-            trigger = _AUTOMATIC_NAMES.get(next(filter(None, body[14:17]), 0), trigger)
+        elif record == _NAME:
+            trigger = _automatic_name(body) or trigger
         elif record == _HYPERLINK:
             reading.add_links(*moniker_addresses(body))
         elif record == _SUPPORTING_BOOK and body[:2] == b"\0\0":
@@ -135,13 +135,22 @@ def add_workbook(reading: Reading, data: bytes) -> None:
     return None
 
 
+def _automatic_name(definition: bytes) -> str:
+    """A name that starts a macro sheet, which is given by its number or is spelled out."""
+    name = definition[14:].replace(b"\0", b"")  # Since Excel 97, a 0 or 1 gives its width first.
+    if definition[0] & _BUILT_IN_NAME and name[:1] in _AUTOMATIC_NAMES:
+        return _AUTOMATIC_NAMES[name[:1]]
+    spelled = name.removeprefix(b"\1").decode("latin-1").lower()
+    return next((n for n in _AUTOMATIC_NAMES.values() if spelled.startswith(n.lower())), "")
+
+
 def _workbook_records(data: bytes) -> Iterator[tuple[int, bytes]]:
     """Each record, joined with those that continue it."""
     at, current, bodies = 0, 0, list[bytes]()
-    while at + 4 <= len(data):
+    # Zeros pad the stream. They may also lie between sheets, which Excel finds by their offsets.
+    end = min(len(data.rstrip(b"\0")), len(data) - 3)
+    while at < end:
         record, size = struct.unpack_from("<HH", data, at)
-        if not record and not size:  # The stream is padded with zeros.
-            break
         at += 4 + size
         if record != _CONTINUE and not record == current == _DRAWINGS:
             yield current, b"".join(bodies)

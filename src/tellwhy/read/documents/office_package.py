@@ -12,6 +12,9 @@ from tellwhy.read.documents.office_xml import OfficeXml, add_binary_part
 from tellwhy.read.source import Source
 
 _XML_ENDINGS = ("xml", "rels", "vml", "rdf")
+_OFFICE_NAMESPACE = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*+<[^\0]*?//(?:schemas\.openxmlformats\.org|purl\.oclc\.org/ooxml)/"
+)
 _ENCRYPTED_OPEN_DOCUMENT = b":encryption-data"
 # Binary sheets, printer settings, fonts and previews, which Office only draws or counts with.
 _DRAWN_ONLY = re.compile(
@@ -20,7 +23,9 @@ _DRAWN_ONLY = re.compile(
     r"|.*\.(?:odttf|fntdata|wdp|svm|sigs)|xl/(?!embeddings/|activeX/|vbaProject).*\.bin",
     re.IGNORECASE,
 )
-_BINARY_WORKBOOK_PART = re.compile(r"xl/(?:workbook|macrosheets/\w++|externalLinks/\w++)\.bin")
+_BINARY_WORKBOOK_PART = re.compile(
+    r"xl/(?:workbook|macrosheets/\w++|externalLinks/\w++)\.bin", re.IGNORECASE
+)
 _MARKED = (b"\xd0\xcf\x11\xe0", b"MZ", b"PK\3\4", b"{\\rt")
 
 
@@ -39,16 +44,25 @@ def read_package(source: Source, members: Iterable[Member]) -> Artifact:
 
 
 def _add_part(reading: Reading, xml: OfficeXml, name: str, data: bytes) -> None:
-    is_xml = extensions.extension(name) in _XML_ENDINGS
-    if _BINARY_WORKBOOK_PART.fullmatch(name):
-        reading.source.budget.spend(len(data))
-        xml.read_binary_workbook_part(name, data)
-    elif not data or (_DRAWN_ONLY.fullmatch(name) and not data.startswith(_MARKED)):
-        reading.source.budget.spend(len(data))
-    elif name == "META-INF/manifest.xml" and _ENCRYPTED_OPEN_DOCUMENT in data:
+    if name == "META-INF/manifest.xml" and _ENCRYPTED_OPEN_DOCUMENT in data:
         reading.fail_encrypted()
-    elif is_xml and not data.startswith(_MARKED):
+    elif data.startswith(_MARKED):
+        add_binary_part(reading, name, data)
+    elif _is_xml(name, data):
         reading.source.budget.spend(len(data))
         xml.read(name, data)
+    elif _BINARY_WORKBOOK_PART.fullmatch(name):
+        reading.source.budget.spend(len(data))
+        xml.read_binary_workbook_part(name.lower(), data)
+    elif not data or _DRAWN_ONLY.fullmatch(name):
+        reading.source.budget.spend(len(data))
     else:
         add_binary_part(reading, name, data)
+
+
+def _is_xml(name: str, data: bytes) -> bool:
+    """Office goes by a part's declared type, so its XML may have any ending."""
+    ending = extensions.extension(name)
+    if ending in _XML_ENDINGS:
+        return True
+    return ending not in extensions.PAGES and _OFFICE_NAMESPACE.match(data) is not None

@@ -24,11 +24,11 @@ _REMOTE_ROLES = {
 _TEXT, _INSTRUCTIONS = ("t", "p", "h", "span", "Data"), ("instrText", "delInstrText")
 _KEPT_WHOLE = ("f", "module", "binData", "binaryData")
 _LINE_ENDS = ("p", "h", "si", "c", "br", "tab", "Data")
-# Most of a workbook is numbers, and most other parts are styles.
-_WORTH_PARSING = re.compile(
-    rb"[<:](?:t|p|instrText|fldSimple|ddeLink|module|definedName|Data)[\s>]"
-    rb"|TargetMode|HYPERLINK|\||&#|\0"
-)
+_TELLING_ELEMENT = re.compile(rb"[<:](?:t|p|data)[\s>]")
+_TELLING_WORDS = (
+    b"instrtext", b"fldsimple", b"ddelink", b"module", b"definedname", b"macrosheet", b"targetmode",
+    b"hyperlink(", b"href", b"event-listener", b"bindata", b"binarydata", b"|", b"&#", b"\0",
+)  # fmt: skip
 _AUTOMATIC_NAME = re.compile(r"Auto_(?:Open|Close)", re.IGNORECASE)
 _AUTOMATIC_EVENTS = ("dom:load", "office:load-finished", "office:start-app")
 _WIDE_STRING = re.compile(rb"(?:[ -~]\0){3,}+")
@@ -77,8 +77,7 @@ class OfficeXml:
         self._trigger = ""
 
     def read(self, name: str, data: bytes) -> None:
-        self._in_macro_sheet = b"macrosheet" in data[:1000] and b"Types" not in data[:1000]
-        if not self._in_macro_sheet and not _WORTH_PARSING.search(data):
+        if not _is_worth_parsing(data.lower()):
             return
         self._tags_left -= data.count(b"<")
         if self._tags_left < 0:
@@ -88,7 +87,7 @@ class OfficeXml:
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = self._characters
         parser.EntityDeclHandler = _refuse_entities
-        self._part_name, self._sink = name, None
+        self._part_name, self._sink, self._in_macro_sheet = name, None, False
         try:
             parser.Parse(data, True)
         finally:
@@ -119,6 +118,8 @@ class OfficeXml:
             self._sink = self._instruction
         elif name in _KEPT_WHOLE:
             self._sink = self._kept
+        elif name == "macrosheet":
+            self._in_macro_sheet = True
         if attributes and name != "c":
             self._note(name, {key.rpartition(":")[2]: value for key, value in attributes.items()})
 
@@ -181,6 +182,11 @@ class OfficeXml:
         add_field(self._reading, "".join(self._instruction))
         self._instruction.clear()
         self._open_fields = 0
+
+
+def _is_worth_parsing(xml: bytes) -> bool:
+    """Most of a workbook is numbers, and most other parts are styles."""
+    return any(word in xml for word in _TELLING_WORDS) or bool(_TELLING_ELEMENT.search(xml))
 
 
 def _refuse_entities(*declaration: object) -> None:

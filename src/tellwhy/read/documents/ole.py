@@ -58,9 +58,13 @@ def add_packaged_file(reading: Reading, package: bytes) -> None:
     (temporary_size,) = struct.unpack_from("<I", rest, 4)
     temporary, at = rest[8 : 7 + temporary_size], 8 + temporary_size
     (size,) = struct.unpack_from("<I", rest, at)
-    # The label is only shown. The file is saved, and so opened, under the name in its path.
-    name = (temporary or path or label).decode("cp1252", "replace").rpartition("\\")[2]
-    reading.add_file(name, rest[at + 4 : at + 4 + size])
+    data, wide = rest[at + 4 : at + 4 + size], rest[at + 4 + size :]
+    # The label is only shown. The file is saved, and so opened, under the name in its path, which
+    # may be given again in UTF-16.
+    end = 4 + 2 * int.from_bytes(wide[:4], "little")
+    wide_path = wide[4:end].decode("utf-16-le", "replace") if end <= len(wide) else ""
+    saved_as = wide_path or (temporary or path or label).decode("cp1252", "replace")
+    reading.add_file(saved_as.rpartition("\\")[2], data)
 
 
 def _read_message(source: Source) -> Artifact:

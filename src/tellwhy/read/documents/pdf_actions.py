@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import urljoin
 
 from tellwhy.core.errors import Unreadable
 from tellwhy.read.documents.pdf_found import Found
 from tellwhy.read.documents.pdf_objects import Dictionary, Objects, Value
 
 # Additional actions that viewing starts: a page opens or closes, or an annotation comes into view.
-_VIEWING_EVENTS = ("O", "PO", "PV", "PC", "WC")
+_VIEWING_EVENTS = ("O", "PO", "PV", "PI", "PC", "WC")
+_NAME_KEYS = ("UF", "F", "DOS", "Unix", "Mac")
 _FORM_SCRIPT = re.compile(r"<script\b[^<>]*+>((?:[^<]++|<(?!/script))*+)")
 
 
@@ -16,15 +19,21 @@ def actions(saved: bytes) -> Iterator[Found]:
     objects = Objects(saved)
     dictionaries = list(objects.dictionaries())
     automatic = _automatic(objects, dictionaries)
+    bases = (objects.dictionary(entry.get("URI")).get("Base") for entry in dictionaries)
+    base = next(filter(None, bases), None)
     for action in dictionaries:
         try:
-            yield from _described(objects, action, id(action) in automatic)
-        except (Unreadable, ValueError) as cause:
+            yield from _described(objects, action, base, id(action) in automatic)
+        except Unreadable as cause:
             yield Found("problem", str(cause))
 
 
-def _described(objects: Objects, action: Dictionary, is_automatic: bool) -> Iterator[Found]:
+def _described(
+    objects: Objects, action: Dictionary, base: Value, is_automatic: bool
+) -> Iterator[Found]:
     if address := objects.text(action.get("URI")):
+        with suppress(ValueError):
+            address = address if ":" in address else urljoin(objects.text(base), address)
         yield Found("redirect" if is_automatic else "link", address)
     if "JS" in action:
         yield Found("opening script" if is_automatic else "script", objects.text(action["JS"]))
@@ -60,4 +69,4 @@ def _automatic(objects: Objects, dictionaries: list[Dictionary]) -> set[int]:
 
 def _file_name(objects: Objects, specification: Value) -> str:
     names = objects.dictionary(specification)
-    return objects.text(names.get("UF") or names.get("F") or specification)
+    return objects.text(next(filter(None, map(names.get, _NAME_KEYS)), specification))

@@ -1,10 +1,11 @@
-"""The actions of a PDF: its links, scripts and launches.
+"""The objects of a PDF, as far as its actions need them.
 
-PDFium shows few of these, so it is asked to save a copy. The copy has no encryption, no packed
+PDFium shows few actions, so it is asked to save a copy. The copy has no encryption, no packed
 objects and no respelled names, and so is simple to search.
 """
 
 import base64
+import codecs
 import re
 import zlib
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from tellwhy.core.errors import Unreadable
 
 _MAX_SCRIPT_BYTES = 8 << 20
 _MAX_NESTING = 100
+_UNSUPPORTED = "a script in it is packed by a method that is not supported"
 _OBJECT_START = re.compile(rb"[\r\n](\d{1,10}) \d{1,5} obj\b")
 _OBJECT_END = re.compile(rb"(?<=>>)\s?stream\r?\n|[\r\n]endobj")
 _LENGTH = re.compile(rb"/Length (\d{1,10})")
@@ -83,11 +85,21 @@ class Objects:
         """A string, or the content of a stream."""
         found = self.resolve(value)
         if isinstance(value, Reference) and value.number in self._streams:
-            filters = self.items(self.dictionary(value).get("Filter"))
-            found = _decode(bytes(self._streams[value.number]), filters)
+            found = self._content(value)
         if not isinstance(found, bytes):
             return ""
-        return found.decode("utf-16" if found.startswith(b"\xfe\xff") else "utf-8", "replace")
+        is_wide = found.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
+        return found.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+
+    def _content(self, stream: Reference) -> bytes:
+        entries = self.dictionary(stream)
+        if any("Predictor" in self.dictionary(p) for p in self.items(entries.get("DecodeParms"))):
+            raise Unreadable(f"{_UNSUPPORTED} (Predictor)")
+        filters = [str(self.resolve(name)) for name in self.items(entries.get("Filter"))]
+        try:
+            return _decode(bytes(self._streams[stream.number]), filters)
+        except (ValueError, zlib.error) as error:
+            raise Unreadable("a script in it is damaged") from error
 
 
 def _parse(body: bytes) -> Value:
@@ -136,8 +148,8 @@ def _nested(value: Value) -> Iterator[Dictionary]:
             yield from _nested(item)
 
 
-def _decode(data: bytes, filters: list[Value]) -> bytes:
-    for name in map(str, filters):
+def _decode(data: bytes, filters: list[str]) -> bytes:
+    for name in filters:
         if name in ("FlateDecode", "Fl"):
             data = zlib.decompressobj().decompress(data, _MAX_SCRIPT_BYTES)
         elif name in ("ASCIIHexDecode", "AHx"):
@@ -145,7 +157,7 @@ def _decode(data: bytes, filters: list[Value]) -> bytes:
         elif name in ("ASCII85Decode", "A85"):
             data = base64.a85decode(data.partition(b"~")[0])
         else:
-            raise Unreadable(f"a script in it is packed by a method that is not supported ({name})")
+            raise Unreadable(f"{_UNSUPPORTED} ({name})")
         if len(data) >= _MAX_SCRIPT_BYTES:
             raise Unreadable(f"a script in it is over the limit of {_MAX_SCRIPT_BYTES >> 20} MB")
     return data

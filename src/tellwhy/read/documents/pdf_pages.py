@@ -15,7 +15,12 @@ MAX_PAGES = 2_000
 _PAGES_READ_PAST_LIMIT = 10
 _PIXELS_PER_PAGE = 2_000_000
 _SEGMENTS_IN_A_CODE = 200
+_PIXELS_IN_A_CODE = 21
+_MARGIN = 24
 _BLOCK_CHARACTERS = "█▀▄"
+
+Box = tuple[float, ...]
+"""Left, bottom, right and top, in points."""
 
 
 def survey(data: bytes) -> Iterator[Found]:
@@ -53,13 +58,19 @@ def _page(pdf: pdfium.PdfDocument, index: int) -> Iterator[Found]:
         return
     text = page.get_textpage().get_text_range(errors="replace")
     yield Found("text", text)
+    boxes = _artwork(page)
     for number in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, number)
         if attached := raw.FPDFAnnot_GetFileAttachment(annotation):
             yield from _file(pdfium.PdfAttachment(attached, pdf))
+        elif raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_STAMP:
+            boxes.append(page.get_bbox())
         raw.FPDFPage_CloseAnnot(annotation)
-    if index == 0 or any(block in text for block in _BLOCK_CHARACTERS) or _has_artwork(page):
-        yield from _codes(page)
+    # A code may be set in a font, which is looked for where a reader would meet it first.
+    if index == 0 or any(block in text for block in _BLOCK_CHARACTERS):
+        boxes.append(page.get_bbox())
+    if boxes:
+        yield from _codes(page, boxes)
     page.close()
 
 
@@ -70,23 +81,37 @@ def _file(attachment: pdfium.PdfAttachment) -> Iterator[Found]:
         yield Found("problem", "a file that is embedded in it is damaged")
 
 
-def _has_artwork(page: pdfium.PdfPage) -> bool:
-    """Whether a page has a picture, or enough drawing, to show a code. Rendering is slow."""
-    segments = 0
+def _artwork(page: pdfium.PdfPage) -> list[Box]:
+    """Where a page has pictures, or enough drawing to show a code."""
+    pictures, paths = [], []
     for number in range(raw.FPDFPage_CountObjects(page)):
         drawn = raw.FPDFPage_GetObject(page, number)
         kind = raw.FPDFPageObj_GetType(drawn)
         if kind in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM):
-            return True
-        if kind == raw.FPDF_PAGEOBJ_PATH:
-            segments += raw.FPDFPath_CountSegments(drawn)
-    return segments >= _SEGMENTS_IN_A_CODE
+            pictures.append(drawn)
+        elif kind == raw.FPDF_PAGEOBJ_PATH:
+            paths.append(drawn)
+    if sum(map(raw.FPDFPath_CountSegments, paths)) >= _SEGMENTS_IN_A_CODE:
+        return [page.get_bbox()]
+    return [pdfium.PdfObject(picture, page).get_bounds() for picture in pictures]
 
 
-def _codes(page: pdfium.PdfPage) -> Iterator[Found]:
+def _codes(page: pdfium.PdfPage, boxes: list[Box]) -> Iterator[Found]:
     """The page is drawn, since a code may be made of shapes, or of several pictures."""
     from tellwhy.read.documents.qr import codes_in
 
-    scale = math.sqrt(_PIXELS_PER_PAGE / max(math.prod(page.get_size()), 1))
-    for code in codes_in(page.render(scale, grayscale=True).to_pil()):
-        yield Found("code", code)
+    width, height = page.get_size()
+    scale = math.sqrt(_PIXELS_PER_PAGE / max(width * height, 1))
+    left, bottom, right, top = cut = _blank_edges(page, boxes)
+    if min(width - left - right, height - bottom - top) * scale >= _PIXELS_IN_A_CODE:
+        for code in codes_in(page.render(scale, crop=cut, grayscale=True).to_pil()):
+            yield Found("code", code)
+
+
+def _blank_edges(page: pdfium.PdfPage, boxes: list[Box]) -> Box:
+    """How much of each edge, as the page is shown, need not be drawn. Drawing is slow."""
+    lefts, bottoms, rights, tops = zip(*boxes, strict=True)
+    left, bottom, right, top = page.get_bbox()
+    gaps = (min(lefts) - left, min(bottoms) - bottom, right - max(rights), top - max(tops))
+    turns = page.get_rotation() // 90
+    return tuple(max(gap - _MARGIN, 0) for gap in gaps[turns:] + gaps[:turns])

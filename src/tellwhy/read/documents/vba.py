@@ -19,7 +19,7 @@ _TRIGGER = re.compile(
     r"|\w{1,60}_(?:Painted|Layout))\b",
     re.IGNORECASE,
 )
-_BOILERPLATE = re.compile(r"^[ \t]*+(?:Attribute |Option |'|Rem ).*", re.MULTILINE)
+_BOILERPLATE = re.compile(r"(?<![^\r\n])[ \t]*+(?:Attribute |Option |'|Rem )[^\r\n]*+")
 
 
 def add_macro(reading: Reading, source_code: str) -> None:
