@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -58,9 +59,9 @@ class _Store:
     """A store that stays open in the worker, and is opened again if the worker is replaced."""
 
     def __init__(self, source: Source) -> None:
-        path = getattr(source.stream, "name", None)
+        path = Path(str(getattr(source.stream, "name", "")))
         # A file on disk may be gigabytes, so the worker reads it from there.
-        self._content = path if path == source.location else source.read_all()
+        self._content = str(path.resolve()) if path.is_file() else source.read_all()
         self._source = source
         self._ticket = next(_tickets)
 
