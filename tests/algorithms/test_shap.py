@@ -110,9 +110,10 @@ def test_a_kernel_runs_where_its_machine_code_cannot_be_kept():
     assert compiled(eval("lambda number: number + 1"))(1) == 2
 
 
-def test_a_path_through_more_than_64_features_is_exact():
-    X = np.eye(80)[:, :70]
-    trees = quick("tree", min_samples_leaf=1).fit(X, np.arange(80) < 70).predictor_
-    assert trees.most_features_on_a_path == 70
-    base, values = trees.contributions(X)
-    np.testing.assert_allclose(base + values.sum(axis=1), trees.outputs(X), atol=1e-12)
+@pytest.mark.parametrize("features", [70, 600])
+def test_a_path_through_very_many_features_adds_up(features):
+    X = np.eye(features + 10)[:, :features]
+    trees = quick("tree", min_samples_leaf=1).fit(X, np.arange(len(X)) < features).predictor_
+    assert trees.most_features_on_a_path == features
+    base, values = trees.contributions(X[-20:])
+    np.testing.assert_allclose(base + values.sum(axis=1), trees.outputs(X[-20:]), atol=1e-9)

@@ -9,7 +9,7 @@ from tellwhy.cli.main import main
 
 LURES = ["jackpot", "voucher", "lottery", "bonanza", "windfall", "giveaway"]
 CHAT = ["dinner", "homework", "football", "grandma", "picnic", "laundry"]
-FILLERS = "today really maybe people thing little around later morning friday small quite".split()  # noqa: SIM905
+FILLERS = "today really maybe people thing little around later morning friday small quite".split()
 
 
 @pytest.fixture(autouse=True)

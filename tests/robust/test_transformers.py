@@ -4,7 +4,7 @@ import tellwhy
 
 pytestmark = pytest.mark.full
 
-WORDS = "good great fine bad awful poor film story the was really very".split()  # noqa: SIM905
+WORDS = "good great fine bad awful poor film story the was really very".split()
 TEXTS = ["the film was really good", "very awful story", "the story was really very poor " * 9]
 
 

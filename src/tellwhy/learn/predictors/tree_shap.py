@@ -11,184 +11,161 @@ gives feature i
     value * integral over [0, 1] of (on_i - share_i) / f_i(t) * product of every f_j(t).
 
 The integrand is a polynomial, which Gauss-Legendre quadrature integrates exactly at half as many
-points as the path has features. The product grows by one factor at each edge on the way down,
-and the leaves' products are summed on the way up. An edge thus costs O(depth), where the original
-TreeSHAP pays O(depth squared) at each leaf, and every row takes the same steps, so a block of rows
-goes through in vector instructions.
+points as the path has features. The product changes by one factor at each split on the way down,
+and the leaves' products are summed on the way up. A split thus costs O(depth), where the original
+TreeSHAP pays O(depth squared) at each leaf.
+
+All that is kept of a feature is its *pull*, on / f(t), since (on - share) / f(t) equals
+(pull - 1) / (1 - t). Every row takes the same steps at every point, so each such pair is a *lane*
+of one loop, and even a single row goes through in vector instructions.
 """
 
 from __future__ import annotations
 
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from tellwhy.core.scores import Floats
-from tellwhy.learn.predictors.arrays import Integers, Mask
+from tellwhy.learn.predictors.arrays import Integers
 from tellwhy.learn.predictors.compiling import compiled
 
 if TYPE_CHECKING:
     from tellwhy.learn.predictors.trees import Trees
 
-_ROWS_IN_A_BLOCK = 128
+Steps = NDArray[Any]
+Nodes = tuple[Integers, Integers, Floats, Integers, Floats, Floats]
+"""The roots, and each node's feature, threshold, children, share and value (1 for a split)."""
+
+_LANES = 264
+"""Not a power of two, which would put every step of a path on the same lines of the cache."""
+_ROOT = 1
+_STEP = np.dtype(
+    [
+        ("node", "u4"),
+        ("parent", "u4"),
+        ("tested", "u4"),  # the feature that its parent tests
+        ("earlier", "u4"),  # the step whose pull for that feature this one replaces
+        ("pull", "f8", _LANES),
+        ("total", "f8", _LANES),  # going down, the product; going up, the sum over its leaves
+    ]
+)
+"""A node of the path being walked: those at depth d are steps 2d and 2d + 1, and step 0 stands for
+"no condition yet". With the lanes in the type, the compiler can see that steps never overlap.
+"""
 _inlined = njit(inline="always")
 
 
-class _Nodes(NamedTuple):
-    """The arrays of `Trees`, in a form that compiled code can take."""
+class TreeShap:
+    """Called with rows, it gives their (rows, features, outputs) SHAP values."""
 
-    roots: Integers
-    feature: Integers
-    threshold: Floats
-    children: Integers
-    cover: Floats
-    value: Floats
+    def __init__(self, trees: Trees) -> None:
+        # The cap binds past 500 features on one path, where more points change no digit.
+        count = min((trees.most_features_on_a_path + 1) // 2 or 1, _LANES)
+        points, weights = np.polynomial.legendre.leggauss(count)
+        self._rows_at_once, self._steps = _LANES // count, 2 * len(trees.levels)
+        self._points = np.tile((points + 1) / 2, self._rows_at_once)
+        self._weights = weights / (1 - points)
+        self._outputs = list(_nodes_by_output(trees))
 
-
-class _Path(NamedTuple):
-    """The path being walked. Level d of each array describes the edge into its d-th node.
-
-    Level 0 stands for "no condition yet": every row is on it, and its share and product are 1.
-    """
-
-    node: Integers
-    earlier: Integers
-    """The level of the last edge that tested the same feature, whose factor this one replaces."""
-    share: Floats
-    on: Floats
-    product: Floats
-    below: Floats
-    """The sum of value * product over the leaves below, for each output that is `live`."""
-    live: Mask
-    """Whether any leaf below has a value for the output. In a forest, most have just one."""
+    def __call__(self, X: Floats) -> Floats:
+        values = np.empty((*X.shape, len(self._outputs)))
+        path, latest = np.empty(self._steps, _STEP), np.zeros(X.shape[1], np.uint32)
+        points = len(self._weights)
+        for start in range(0, len(X), self._rows_at_once):
+            rows = slice(start, start + self._rows_at_once)
+            columns = X[rows].T.repeat(points, axis=1)
+            for output, nodes in enumerate(self._outputs):
+                credits = np.zeros(columns.shape)
+                _add_credits(nodes, path, latest, self._points, columns, credits)
+                integrals = credits.reshape(-1, points).dot(self._weights)
+                values[rows, :, output] = integrals.reshape(len(columns), -1).T
+        return values
 
 
-def shapley_values(trees: Trees, X: Floats) -> Floats:
-    """Give (rows, features, outputs) SHAP values."""
-    nodes = _Nodes(*(getattr(trees, name) for name in _Nodes._fields))
-    points, weights = _quadrature(trees.most_features_on_a_path // 2 + 1)
-    values = np.empty((*X.shape, trees.output_count))
-    for start in range(0, len(X), _ROWS_IN_A_BLOCK):
-        rows = slice(start, start + _ROWS_IN_A_BLOCK)
-        columns = X[rows].T.copy()
-        path = _empty_path(len(trees.levels), trees.value.shape[1], len(points), columns.shape[1])
-        block = np.zeros((len(columns), trees.output_count, columns.shape[1]))
-        _walk_trees(nodes, path, points, weights, columns, block)
-        values[rows] = block.transpose(2, 0, 1)
-    return values
-
-
-@cache
-def _quadrature(count: int) -> tuple[Floats, Floats]:
-    points, weights = np.polynomial.legendre.leggauss(count)
-    return (points + 1) / 2, weights / 2
-
-
-def _empty_path(levels: int, outputs: int, points: int, rows: int) -> _Path:
-    # Allocated out here because NumPy's constructors are slow to compile.
-    return _Path(
-        node=np.zeros(levels, np.int64),
-        earlier=np.zeros(levels, np.int64),
-        share=np.ones(levels),
-        on=np.ones((levels, rows)),
-        product=np.ones((levels, points, rows)),
-        below=np.zeros((levels, outputs, points, rows)),
-        live=np.zeros((levels, outputs), dtype=bool),
-    )
+def _nodes_by_output(trees: Trees) -> Iterator[Nodes]:
+    """The trees of each output, less the branches that lack it, as most of a forest's do."""
+    is_live = trees.mean_below(np.abs(trees.value)) > 0
+    turns = trees.output_count // trees.value.shape[1]
+    for value, live in zip(trees.value.T, is_live.T, strict=True):
+        feature = np.where(live, trees.feature, -1)
+        value = np.where(trees.feature < 0, value, live)
+        for turn in range(turns):
+            roots = trees.roots[turn::turns].copy()
+            yield roots, feature, trees.threshold, trees.children, trees.share, value
 
 
 @compiled
-def _walk_trees(
-    nodes: _Nodes, path: _Path, points: Floats, weights: Floats, columns: Floats, totals: Floats
+def _add_credits(
+    nodes: Nodes, path: Steps, latest: Integers, t: Floats, columns: Floats, credits: Floats
 ) -> None:
-    """Add every tree's SHAP values to the (features, outputs, rows) `totals`, depth first."""
-    for tree, root in enumerate(nodes.roots):
-        first_output = tree * nodes.value.shape[1] % totals.shape[1]
-        # `side` is the next branch to take from the node at `level`: 2 when both are done.
-        path.node[0], level, side = root, 0, 0
-        while True:
-            if side < 2 and nodes.feature[path.node[level]] >= 0:
-                level += 1
-                _descend(nodes, path, level, side, points, columns)
-                side = 0
-            elif level > 0:
-                parent = path.node[level - 1]
-                _ascend(path, level, points, weights, totals, nodes.feature[parent], first_output)
-                side = 1 if path.node[level] == nodes.children[parent, 0] else 2
-                level -= 1
-            else:
-                break
+    """Walk every tree depth first, and add to the (features, lanes) `credits`.
 
-
-@_inlined
-def _descend(
-    nodes: _Nodes, path: _Path, level: int, side: int, points: Floats, columns: Floats
-) -> None:
-    """Take the edge to one side of the node above, and multiply the product by its factor."""
-    on, share, product = path.on, path.share, path.product
-    parent = path.node[level - 1]
-    node, tested, limit = (
-        nodes.children[parent, side],
-        nodes.feature[parent],
-        nodes.threshold[parent],
-    )
-    last = level - 1
-    while last > 0 and nodes.feature[path.node[last - 1]] != tested:
-        last -= 1
-    path.node[level], path.earlier[level] = node, last
-    narrowing = nodes.cover[node] / nodes.cover[parent]
-    share[level] = share[last] * narrowing
-    rows = columns.shape[1]
-    for row in range(rows):
-        on[level, row] = on[last, row] * ((columns[tested, row] > limit) == (side == 1))
-
-    # The new factor over the one that it replaces, written without a branch on `on`.
-    for point, t in enumerate(points):
-        if_is_on = t / (t + share[last] * (1 - t))
-        for row in range(rows):
-            ratio = narrowing + if_is_on * (on[level, row] - narrowing * on[last, row])
-            product[level, point, row] = product[level - 1, point, row] * ratio
-
-    for output in range(nodes.value.shape[1]):
-        value = nodes.value[node, output]
-        path.live[level, output] = nodes.feature[node] < 0 and value != 0
-        if path.live[level, output]:
-            for point in range(len(points)):
-                for row in range(rows):
-                    path.below[level, output, point, row] = value * product[level, point, row]
-
-
-@_inlined
-def _ascend(
-    path: _Path,
-    level: int,
-    points: Floats,
-    weights: Floats,
-    totals: Floats,
-    tested: int,
-    first_output: int,
-) -> None:
-    """Credit an edge's feature for the leaves below it, and pass their sum to the node above.
-
-    The credit is this edge's (on - share) / f less that of the edge which it replaces, so that
-    for each leaf only the last edge on a feature counts.
+    `latest` holds, for each feature, the step with its present pull.
     """
-    on, share, below, last = path.on, path.share, path.below, path.earlier[level]
-    for output in range(below.shape[1]):
-        if not path.live[level, output]:
-            continue
-        kept = 1.0 if path.live[level - 1, output] else 0.0
-        path.live[level - 1, output] = True
-        for point, t in enumerate(points):
-            scale = weights[point] / (1 - t)
-            if_is_on = scale / (t + share[level] * (1 - t))
-            if_was_on = scale / (t + share[last] * (1 - t))
-            for row in range(on.shape[1]):
-                leaves = below[level, output, point, row]
-                credit = if_is_on * on[level, row] - if_was_on * on[last, row]
-                totals[tested, first_output + output, row] += credit * leaves
-                below[level - 1, output, point, row] = (
-                    kept * below[level - 1, output, point, row] + leaves
-                )
+    roots, feature, threshold, children, share, value = nodes
+    for root in roots:
+        for lane in range(columns.shape[1]):
+            path[0].pull[lane] = path[_ROOT].total[lane] = 1.0
+        path[_ROOT].node = root
+        at = _ROOT
+        while True:
+            node = path[at].node
+            tested = feature[node]
+            if tested >= 0:
+                below = (at | 1) + 1
+                for side in range(2):
+                    child = path[below + side]
+                    child.node, child.parent = children[node, side], at
+                    child.tested, child.earlier = tested, latest[tested]
+                _split(path, below, share, threshold[node], t, columns)
+                at = below
+            else:
+                while at % 2 and at != _ROOT:
+                    _join(path, at - 1, value, credits)
+                    latest[path[at].tested] = path[at].earlier
+                    at = path[at].parent
+                if at == _ROOT:
+                    break
+                at += 1
+            latest[path[at].tested] = at
+
+
+@_inlined
+def _split(path: Steps, at: int, share: Floats, limit: float, t: Floats, columns: Floats) -> None:
+    """Give two siblings their pull, and their product with the tested feature's factor renewed."""
+    left, right = path[at], path[at + 1]
+    parent, earlier = path[left.parent], path[left.earlier]
+    tested, left_share, right_share = left.tested, share[left.node], share[right.node]
+    for lane in range(columns.shape[1]):
+        goes_right = columns[tested, lane] > limit
+        pull, product = earlier.pull[lane], parent.total[lane]
+        # The new factor over the old one, on the side that the row takes and on the other.
+        kept = t[lane] * pull
+        taken = kept + (1 - kept) * (right_share if goes_right else left_share)
+        other = (1 - kept) * (left_share if goes_right else right_share)
+        pull /= taken
+        left.pull[lane] = 0.0 if goes_right else pull
+        right.pull[lane] = pull if goes_right else 0.0
+        left.total[lane] = product * (other if goes_right else taken)
+        right.total[lane] = product * (taken if goes_right else other)
+
+
+@_inlined
+def _join(path: Steps, at: int, value: Floats, credits: Floats) -> None:
+    """Credit the tested feature for the leaves below two siblings, and sum them for the parent.
+
+    The credit is a side's pull less the one that it replaced, so that for each leaf only the last
+    split on a feature counts.
+    """
+    left, right = path[at], path[at + 1]
+    parent, earlier = path[left.parent], path[left.earlier]
+    tested, left_value, right_value = left.tested, value[left.node], value[right.node]
+    for lane in range(credits.shape[1]):
+        on_left, on_right = left_value * left.total[lane], right_value * right.total[lane]
+        gained = left.pull[lane] * on_left + right.pull[lane] * on_right
+        credits[tested, lane] += gained - earlier.pull[lane] * (on_left + on_right)
+        parent.total[lane] = on_left + on_right

@@ -1,5 +1,6 @@
 """Decision trees of any depth, alone or summed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,9 +51,24 @@ class Trees(Part):
 
     def contributions(self, X: Floats) -> tuple[Floats, Floats]:
         """Give exact SHAP values, with an absent feature averaged over the training rows."""
-        from tellwhy.learn.predictors.tree_shap import shapley_values
+        return self._base, self._shap(self._checked(X))
 
-        return self._base, shapley_values(self, self._checked(X))
+    def mean_below(self, values: Floats) -> Floats:
+        """For each node, the mean over its training rows of their leaves' `values`."""
+        means = values.copy()
+        for nodes in reversed(self.levels):
+            parents = nodes[self.feature[nodes] != LEAF]
+            children = self.children[parents]
+            means[parents] = np.einsum("pc,pco->po", self.share[children], means[children])
+        return means
+
+    @cached_property
+    def share(self) -> Floats:
+        """For each node, the share of its parent's training rows that reached it."""
+        share, parents = np.ones(len(self.cover)), np.flatnonzero(self.feature != LEAF)
+        children = self.children[parents]
+        share[children] = self.cover[children] / self.cover[parents, None]
+        return share
 
     @cached_property
     def levels(self) -> list[Integers]:
@@ -77,13 +93,14 @@ class Trees(Part):
         return most
 
     @cached_property
+    def _shap(self) -> Callable[[Floats], Floats]:
+        from tellwhy.learn.predictors.tree_shap import TreeShap
+
+        return TreeShap(self)
+
+    @cached_property
     def _base(self) -> Floats:
-        expected = self.value.copy()
-        for nodes in reversed(self.levels):
-            parents = nodes[self.feature[nodes] != LEAF]
-            children = self.children[parents]
-            shares = self.cover[children] / self.cover[parents, None]
-            expected[parents] = np.einsum("pc,pco->po", shares, expected[children])
+        expected = self.mean_below(self.value)
         base: Floats = expected[self.roots].reshape(-1, self.output_count).sum(axis=0)
         return base
 
