@@ -152,6 +152,10 @@ def test_entries_expire_and_a_new_version_replaces_the_old(load, run, monkeypatc
         (f"Too many\nrequests, try\nagain later\nor see\n{OTHER}", "such as 'Too'"),
         (stix(f"[url:value = '{OTHER}']", revoked=True), "nothing usable"),
         (stix(f"[url:value = '{OTHER}']", valid_until="2020-01-01T00:00:00Z"), "expired"),
+        (stix(f"[url:value = '{OTHER}']", valid_from="2999-01-01T00:00:00Z"), "not valid yet"),
+        (stix(f"[url:value = '{OTHER}']", valid_until="01/02/2999"), "valid_until is '01/02/2999'"),
+        (stix("(" * 5000), "nested too deeply"),
+        ("[" * 5000, "nested too deeply"),
     ],
     ids=lambda _: "",
 )

@@ -154,7 +154,7 @@ class _ProviderHandler(BaseHTTPRequestHandler):
 class Dovecot:
     """Debian's Dovecot with one mailbox, and a certificate from an authority of its own."""
 
-    def __init__(self, user, provider):
+    def __init__(self, user, provider, more_settings=""):
         import trustme
 
         self.user, self.port, self.tls_port = user, free_port(), free_port()
@@ -176,7 +176,7 @@ class Dovecot:
             port=self.port,
             tls_port=self.tls_port,
         )
-        (self.folder / "dovecot.conf").write_text(settings)
+        (self.folder / "dovecot.conf").write_text(settings + more_settings)
         (self.folder / "oauth2.conf").write_text(OAUTH2_CONF.format(url=provider.url))
         (self.folder / "users").write_text(f"{user}:{{PLAIN}}{PASSWORD}\n", "utf-8")
         (self.folder / "mail").mkdir()

@@ -15,6 +15,7 @@ from tellwhy.serve import watcher
 from tellwhy.serve.service import Service
 from tellwhy.serve.watcher import watching
 from tellwhy.serve.watcher.mailbox import Mailbox
+from tellwhy.serve.watcher.settings import Watcher
 from tests.serve.server import wait_until
 from tests.watcher.builders import HARMLESS, MAILBOX, PHISH, attached, file, queued, report
 from tests.watcher.servers import CLIENT_SECRET, PASSWORD, Dovecot
@@ -22,9 +23,19 @@ from tests.watcher.servers import CLIENT_SECRET, PASSWORD, Dovecot
 pytestmark = pytest.mark.full
 
 
+LIKE_COURIER = """
+imap_capability = IMAP4rev1 NAMESPACE {extension}
+namespace {{
+  prefix = INBOX.
+  separator = .
+  inbox = yes
+}}
+"""
+
+
 @pytest.fixture(scope="module")
-def running_dovecot(provider):
-    dovecot = Dovecot(MAILBOX, provider)
+def running_dovecot(request, provider):
+    dovecot = Dovecot(MAILBOX, provider, getattr(request, "param", ""))
     dovecot.start()
     yield dovecot
     dovecot.stop()
@@ -86,6 +97,25 @@ def test_reports_are_taken_as_they_come_even_if_someone_has_read_them(
             dovecot.deliver(report(attached(PHISH)), flags=[rb"\Seen"])
             dovecot.wait_until_left(0)
     assert (len(sink.answers), dovecot.count("Geprüfte Post")) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("running_dovecot", "left"),
+    [(LIKE_COURIER.format(extension="UIDPLUS"), 1), (LIKE_COURIER.format(extension=""), 2)],
+    indirect=["running_dovecot"],
+    ids=["UIDPLUS", "neither"],
+)
+def test_a_server_without_move_whose_folders_lie_under_the_inbox(
+    configure, dovecot, service, sink, left
+):
+    configure(handled_folder="Reports/Done & dusted")
+    dovecot.deliver(report(attached(HARMLESS)), flags=[rb"\Deleted"])
+    dovecot.deliver(report(attached(PHISH)))
+    with watched(service):
+        wait_until(lambda: sink.answers, "the answer")
+    assert (dovecot.count("INBOX"), dovecot.count("INBOX.Reports.Done & dusted")) == (left, 1)
+    with closing(Mailbox(service.home.section("watcher", Watcher), PASSWORD)) as mailbox:
+        assert mailbox.waiting() == {}
 
 
 @pytest.mark.parametrize("grant", ["access token", "client credentials", "refresh token"])

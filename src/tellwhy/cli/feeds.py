@@ -105,5 +105,5 @@ def _name_what_was_left_out(report: Import) -> None:
         if values:
             examples = ", ".join([value[:60] for value in values if value][:_MOST_NAMED])
             click.echo(defanged(f"  Left out {len(values):,}: {why}. {examples}".rstrip()))
-    if report.expired:
-        click.echo(f"  Left out {report.expired:,}: already expired.")
+    if report.out_of_date:
+        click.echo(f"  Left out {report.out_of_date:,}: expired, or not valid yet.")

@@ -13,6 +13,7 @@ from tellwhy.core.errors import TellwhyError
 from tellwhy.serve.watcher.settings import Watcher
 
 _PATIENCE_SECONDS = 60
+_LARGEST_NUMBER = 2**32 - 1
 
 # Its debugging lines quote mail and tokens.
 logging.getLogger("imapclient").setLevel(logging.WARNING)
@@ -51,7 +52,8 @@ class Mailbox:
                 with self._trying("start TLS"):
                     self._imap.starttls(context)
             self._log_in(secret)
-            self._uid_validity = self._open_folders()
+            self._handled = self._make_folder(settings.handled_folder)
+            self._uid_validity = self._open_folder(settings.folder)
         except MailboxError:
             self.close()
             raise
@@ -68,7 +70,7 @@ class Mailbox:
         """A report, which stays unread for people. None if it has been taken away."""
         with self._trying(f"fetch the report with UID {uid}"):
             # Exchange only estimates sizes, so one byte too many is what shows the excess.
-            wanted = ["INTERNALDATE", f"BODY.PEEK[]<0.{most_bytes + 1}>"]
+            wanted = ["INTERNALDATE", f"BODY.PEEK[]<0.{min(most_bytes + 1, _LARGEST_NUMBER)}>"]
             fetched = self._imap.fetch([uid], wanted).get(uid, {})
         raw, arrived = fetched.get(b"BODY[]<0>"), fetched.get(b"INTERNALDATE")
         if raw is None or arrived is None:
@@ -76,8 +78,16 @@ class Mailbox:
         return Delivery(raw[:most_bytes], arrived.timestamp(), len(raw) <= most_bytes)
 
     def file_away(self, uid: int) -> None:
+        imap = self._imap
         with self._trying(f"move a report to {self._settings.handled_folder}"):
-            self._imap.move([uid], self._settings.handled_folder)
+            if imap.has_capability("MOVE"):
+                imap.move([uid], self._handled)
+                return
+            imap.copy([uid], self._handled)
+            imap.delete_messages([uid], silent=True)
+            # A plain EXPUNGE would also take what people have marked, and may want back.
+            if imap.has_capability("UIDPLUS"):
+                imap.uid_expunge([uid])
 
     def close(self) -> None:
         with suppress(OSError):
@@ -93,22 +103,41 @@ class Mailbox:
             else:
                 self._imap.login(user, secret)
 
-    def _open_folders(self) -> int:
-        handled = self._settings.handled_folder
-        with self._trying(f"make the folder {handled}"):
-            if not self._imap.folder_exists(handled):
-                self._imap.create_folder(handled)
-                self._imap.subscribe_folder(handled)
-        with self._trying(f"open the folder {self._settings.folder}"):
-            return int(self._imap.select_folder(self._settings.folder)[b"UIDVALIDITY"])
+    def _make_folder(self, written: str) -> str:
+        with self._trying(f"make the folder {written}"):
+            name = self._name_of(written)
+            if not self._imap.folder_exists(name):
+                self._imap.create_folder(name)
+                self._imap.subscribe_folder(name)
+            return name
+
+    def _open_folder(self, written: str) -> int:
+        with self._trying(f"open the folder {written}"):
+            selected = self._imap.select_folder(self._name_of(written))
+        if b"READ-ONLY" in selected:
+            raise self._failure(f"move reports out of {written}", "it is read-only")
+        return int(selected[b"UIDVALIDITY"])
+
+    def _name_of(self, written: str) -> str:
+        """Some servers part folders with dots, or keep them all under INBOX (RFC 2342)."""
+        imap = self._imap
+        is_known = written.upper() == "INBOX" or imap.folder_exists(written)
+        if is_known or not imap.has_capability("NAMESPACE"):
+            return written
+        prefix, separator = next(iter(imap.namespace().personal or ()), ("", "/"))
+        name = written.replace("/", separator or "/")
+        return name if name.upper().startswith(prefix.upper()) else prefix + name
 
     @contextmanager
     def _trying(self, step: str) -> Iterator[None]:
         try:
             yield
         except (OSError, UnicodeError, IMAPClientError) as error:
-            where = f"The report mailbox at {self._settings.host}"
-            raise MailboxError(f"{where} fails: cannot {step} ({_cause(error)}).") from None
+            raise self._failure(step, _cause(error)) from None
+
+    def _failure(self, step: str, cause: str) -> MailboxError:
+        where = f"The report mailbox at {self._settings.host}"
+        return MailboxError(f"{where} fails: cannot {step} ({cause}).")
 
 
 def _cause(error: Exception) -> str:

@@ -9,7 +9,9 @@ from typing import Any
 
 import msgspec
 
-from tellwhy.site.feeds.sharing import Indicator, from_misp, from_stix
+from tellwhy.site.feeds.indicator import Indicator
+from tellwhy.site.feeds.misp import from_misp
+from tellwhy.site.feeds.stix import from_stix
 
 _JSON = re.compile(r'(?:\s|(?:#|//|```).*+)*+(?:\{|\[\s*+[\[{"\]])')
 _VALUE_COLUMNS = (
@@ -20,6 +22,7 @@ _LINES_ABOVE_HEADER = 100
 _COMMENT = re.compile(r"[\s\"]*+(?:#|;|!|//|\[Adblock|sep=.\s*+$)")
 _SINKS = ("0.0.0.0", "127.0.0.1", "0", "::", "::1")
 _BLOCKER_RULE = re.compile(r"\|\|([^\^$]++)\^?(?:\$(?:all|doc\w*+))?")
+_MISP_CONTEXT = ("Galaxy", "RelatedEvent", "ShadowAttribute", "ObjectReference")
 _BEFORE_NOTE = re.compile(r'"([^"]*+)"|([^/,;]++)[,;]')
 
 
@@ -46,26 +49,32 @@ def _decode_json(text: str) -> Any:
         return msgspec.json.Decoder().decode_lines(text)
 
 
-def _from_json(node: Any, is_top: bool = True) -> Iterator[Indicator]:
+def _from_json(document: Any) -> Iterator[Indicator]:
     """STIX and MISP by their own shapes, and URLhaus and PhishTank as records with a `url`."""
+    if isinstance(document, list):
+        yield from (Indicator(item) for item in document if isinstance(item, str))
+    stix = []
+    for record in _records(document):
+        if "pattern" in record:
+            stix.append(record)
+        else:
+            yield from _from_record(record)
+    yield from from_stix(stix)
+
+
+def _records(node: Any) -> Iterator[Mapping[str, Any]]:
     if isinstance(node, list):
-        if objects := [o for o in node if isinstance(o, dict) and "pattern" in o]:
-            yield from from_stix(objects)
         for item in node:
-            if isinstance(item, str) and is_top:
-                yield Indicator(item)
-            elif not isinstance(item, dict) or "pattern" not in item:
-                yield from _from_json(item, False)
+            yield from _records(item)
     elif isinstance(node, dict):
         if "pattern" in node:
-            yield from from_stix([node])
+            yield node
+        elif "--" in str(node.get("id")) and node.get("type") != "bundle":
+            return  # Other STIX objects hold links too, but to reports and not to threats.
         elif "to_ids" in node or "url" in node:
-            yield from _from_record(node)
-        # Other STIX objects hold links too, but to reports and not to threats.
-        elif "--" not in str(node.get("id")) or node.get("type") == "bundle":
-            for name, inner in node.items() if node.get("deleted") is not True else ():
-                if name not in ("Galaxy", "RelatedEvent", "ShadowAttribute", "ObjectReference"):
-                    yield from _from_json(inner, False)
+            yield node
+        elif node.get("deleted") is not True:
+            yield from _records([item for name, item in node.items() if name not in _MISP_CONTEXT])
 
 
 def _from_record(record: Mapping[str, Any]) -> Iterator[Indicator]:

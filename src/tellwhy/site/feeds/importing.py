@@ -21,7 +21,7 @@ from tellwhy.learn import model_file
 from tellwhy.read.links import Link
 from tellwhy.site.feeds.fetching import fetch, is_address, shown
 from tellwhy.site.feeds.formats import read_indicators
-from tellwhy.site.feeds.sharing import Indicator
+from tellwhy.site.feeds.indicator import Indicator
 from tellwhy.site.feeds.stored import Feed, hash_keys, load_feed
 from tellwhy.site.home import Home
 
@@ -44,7 +44,7 @@ class Import:
 
     counts: Counter[str] = field(default_factory=Counter)
     algorithms: set[str] = field(default_factory=set)
-    expired: int = 0
+    out_of_date: int = 0
     unusable: list[str] = field(default_factory=list)
     too_broad: list[str] = field(default_factory=list)
     """Hosts that serve many people, which a single bad page must not block."""
@@ -72,7 +72,9 @@ def import_feed(
             hashes.append(hash_keys(key for key, _ in keyed))
             expiries.append(np.array([expiry for _, expiry in keyed]))
         _check(report)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise TellwhyError(f"Cannot import {shown(source)}: it is nested too deeply.") from None
+    except ValueError as error:
         raise TellwhyError(f"Cannot import {shown(source)}: {str(error).rstrip('.')}.") from error
     # Of several entries with one key, the one that lasts longest holds.
     latest_first = np.argsort(-np.concatenate(expiries), kind="stable")
@@ -107,11 +109,12 @@ def _name_of(source: str) -> str:
 def _current(
     indicators: Iterable[Indicator], now: float, expiry: float, report: Import
 ) -> Iterator[tuple[str, float]]:
-    for value, until in indicators:
-        if until is not None and until <= now:
-            report.expired += 1
+    for value, valid_from, valid_until in indicators:
+        # The publisher's clock may be ahead, or its time zone wrong.
+        if valid_from - _DAY <= now < valid_until:
+            yield value.strip().strip("<>'"), min(valid_until, expiry)
         else:
-            yield value.strip().strip("<>'"), min(until or expiry, expiry)
+            report.out_of_date += 1
 
 
 def _keyed(
@@ -174,4 +177,6 @@ def _check(report: Import) -> None:
     if not usable:
         if report.too_broad:
             raise ValueError(f"it lists only hosts that many share, such as {report.too_broad[0]}")
-        raise ValueError("all of it has expired" if report.expired else "it lists nothing usable")
+        if report.out_of_date:
+            raise ValueError("all of it has expired, or is not valid yet")
+        raise ValueError("it lists nothing usable")
