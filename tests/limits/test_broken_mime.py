@@ -2,13 +2,18 @@
 
 import base64
 import quopri
+import random
+from email.message import EmailMessage
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import tellwhy
 from tellwhy.read.mail.headers import MAX_HEADER_BYTES
 from tests.attachments.builders import DROPPER
 from tests.attachments.containers import zip_of
+from tests.limits.breakages import BREAKAGES
 from tests.mail_reading.builders import HEADERS, links, message, multipart, part, read_one
 
 LINK = "http://lure.example/a"
@@ -51,6 +56,15 @@ SHOWN = {
     "utf-7 that is valid utf-8": message(
         "é +AGgAdAB0AHAAOgAvAC8AbAB1AHIAZQAu-example/a", HEADERS, "text/plain; charset=utf-7"
     ),
+    "flowed markup": message(f"<a \nhref={LINK}>", HEADERS, "text/html; format=flowed; delsp=yes"),
+    "a quoted type": message(f"<a href={LINK}>", content_type='"Text / HTML"'),
+    "a type in a nested comment": message(LINK, content_type="((a) image/png) text/plain"),
+    "NULs in the link": message(LINK.replace("u", "\0u")),
+    "utf-16 claimed by markup": message(
+        f"<meta charset=utf-16>\0<a href={LINK}>", HEADERS, "text/html"
+    ),
+    "not uuencoded at all": message(LINK, encoding="x-uuencode"),
+    "a link in a footer": multipart(part("Hello there, all of you.")) + LINK.encode(),
     "delsp without flowed": message(f"{LINK} \nnow", content_type="text/plain; delsp=yes"),
 }
 
@@ -73,6 +87,13 @@ DOUBTFUL = {
     "two encodings": (message(ENCODED, HEADERS + _AS_IT_IS, encoding="base64"), "disagree"),
     "two encodings in one": (message(ENCODED, encoding="7bit, base64"), "encoding"),
     "two types": (message(REAL_PARTS, HEADERS + _PLAIN, "multipart/mixed"), "disagree"),
+    "two senders": (message(headers=HEADERS + "From: <b@other.example>\n"), "disagree"),
+    "two pages": (
+        multipart(part("<p>a", "text/html"), part("<p>b", "text/html"), subtype="alternative"),
+        "rival",
+    ),
+    "only headers": (f"Received: by mx.example.org\n{HEADERS}".encode(), "ends in its headers"),
+    "a long sender": (message(headers=f"From: {'a' * 5_001}\nSubject: Hi\n"), "5,000 characters"),
     "no parts": (message("", content_type="multipart/mixed; boundary=b"), "has none"),
     "only a last boundary": (multipart(), "has none"),
     "long headers": (message(ENCODED, HEADERS + _PADDING, encoding="base64"), "4 MB"),
@@ -93,8 +114,64 @@ def test_what_clients_may_read_otherwise_is_incomplete(trick):
         *(message("Hi.", encoding=name) for name in ("7-bit", "8BITS", '"binary"', "7bit;")),
         message("Hi.", HEADERS + _PLAIN + _AS_IT_IS, "text/plain; charset=utf-8", "8bit"),
         multipart(part("")),
+        multipart(part("Hi.")).replace(b"--b\n", b"This message is in MIME format.\n--b\n"),
+        message("BEGIN:VCALENDAR\nSUMMARY:Team lunch\nEND:VCALENDAR", HEADERS, "text/calendar"),
         multipart(part("Not delivered."), part(DOUBTFUL["no parts"][0], "message/rfc822")),
     ],
 )
 def test_a_harmless_slip_is_complete(raw):
     assert tellwhy.scan(raw).complete
+
+
+SCAM = (
+    "Dear customer,\n\nWe have detected unusual activity and your account has been suspended. "
+    "Please verify your identity and confirm your password within 24 hours, or your account will "
+    "be closed for good — this is your final notice.\n\nSecurity team\n"
+)
+
+
+def scam(layout, encoding):
+    """A message that only its body gives away."""
+    built = EmailMessage()
+    built["From"], built["Subject"] = "Lee Park <lee@parkstudio.example>", "Notice"
+    target = "http://192.0.2.7/secure/login.php"
+    page = f'<html><body><p>{SCAM}</p><a href="{target}">https://www.paypal.com/</a></body></html>'
+    if layout == "plain":
+        built.set_content(f"{SCAM}{target}\n", cte=encoding)
+    elif layout == "page":
+        built.set_content(page, "html", cte=encoding)
+    else:
+        built.set_content("Please see the notes that we spoke of.", cte=encoding)
+    if layout == "alternative":
+        built.add_alternative(page, "html", cte=encoding)
+    elif layout == "mixed":
+        built.add_attachment(base64.b64decode(ARCHIVE), "application", "zip", filename="notes.zip")
+    if built.is_multipart():
+        built.set_boundary("edge")
+    return built.as_bytes()
+
+
+SCAMS = [
+    scam(layout, encoding)
+    for layout in ("plain", "page", "alternative", "mixed")
+    for encoding in ("8bit", "quoted-printable", "base64")
+]
+
+
+@pytest.fixture(scope="module")
+def scanner():
+    return tellwhy.Scanner()
+
+
+def test_the_unbroken_scams_are_flagged_and_complete(scanner):
+    assert all(result.flagged and result.complete for result in scanner.scan_all(SCAMS))
+
+
+@pytest.mark.parametrize("breakage", BREAKAGES)
+@settings(max_examples=2)
+@given(seed=st.integers(0, 2**32))
+def test_no_breakage_clears_a_scam(scanner, breakage, seed):
+    chance = random.Random(seed)
+    broken = [BREAKAGES[breakage](raw, chance) for raw in chance.sample(SCAMS, 6)]
+    for raw, result in zip(broken, scanner.scan_all(broken), strict=True):
+        assert result.flagged or not result.complete, raw[:2000]

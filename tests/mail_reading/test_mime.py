@@ -47,11 +47,9 @@ def test_every_part_that_a_client_shows_is_text():
 @pytest.mark.parametrize(
     "raw",
     [
-        pytest.param(WHOLE.removesuffix(b"--b--\n"), id="no last boundary"),
         pytest.param(WHOLE.replace(b'boundary="b"', b'boundary="other"'), id="wrong boundary"),
         pytest.param(WHOLE.replace(b'; boundary="b"', b""), id="no boundary named"),
         pytest.param(WHOLE.replace(b"--b\n", b"--b \t\n"), id="padded boundary"),
-        pytest.param(WHOLE.replace(b"--b\n", b"--b--\n--b\n"), id="closed early"),
         pytest.param(WHOLE.replace(b"text/plain\n\n", b"text/plain\n"), id="part runs on"),
         pytest.param(message(LURE, content_type="multipart/mixed; boundary=b"), id="no parts"),
         pytest.param(message(LURE, content_type="text"), id="half a type"),
@@ -62,9 +60,9 @@ def test_every_part_that_a_client_shows_is_text():
         pytest.param(message(b"*!" + LURE_BASE64 + b"!", encoding="base64"), id="stray bytes"),
         pytest.param(
             message(
-                base64.b64encode(b"S") + base64.b64encode(LURE[1:].encode())[:-1], encoding="BASE64"
+                base64.b64encode(b"S") + base64.b64encode(LURE[1:].encode()), encoding="BASE64"
             ),
-            id="early and missing padding",
+            id="early padding",
         ),
         pytest.param(
             message(LURE.replace("lure", "lu= \nr=65"), encoding="quoted-printable"),
@@ -87,6 +85,32 @@ def test_damaged_mime_is_read_as_a_client_shows_it(raw):
     assert not artifact.unread
 
 
+@pytest.mark.parametrize(
+    ("raw", "cause"),
+    [
+        (WHOLE.removesuffix(b"--b--\n"), "cut off"),
+        (WHOLE.replace(b"--b\n", b"--b--\n--b\n"), "outside"),
+        (message(base64.b64encode(f"{LURE} ".encode())[:-1], encoding="base64"), "damaged"),
+    ],
+)
+def test_damage_that_may_have_cost_content_is_read_and_named(raw, cause):
+    artifact = read_one(raw)
+    assert artifact.content.text == LURE
+    assert cause in artifact.unread[0]
+
+
+@pytest.mark.parametrize(
+    ("lines", "text"),
+    [
+        ("Sign  \nin at http://lure.exa \nmple/a now", LURE),
+        ("Hi\n> one  \n> two \nthree \n-- \nme", "Hi\nthree \n-- \nme"),
+        (" From a \n b", "From ab"),
+    ],
+)
+def test_flowed_lines_are_joined(lines, text):
+    assert mail_of(message(lines, HEADERS, "text/plain; format=flowed; delsp=yes")).text == text
+
+
 def test_a_decoy_part_does_not_hide_the_text_around_it():
     text = mail_of(message(f"above\n--x\nContent-Type: text/plain\n\ndecoy\n--x--\n{LURE}")).text
     assert {"above", "decoy", LURE} <= set(text.split("\n"))
@@ -104,6 +128,9 @@ def test_a_decoy_part_does_not_hide_the_text_around_it():
         ("すみません", "iso-2022-jp", "ISO-2022-JP"),
         ("스티해", "cp949", "ks_c_5601-1987"),
         ("請確認", "gbk", "gb2312"),
+        ("스티해", "iso-2022-kr", "iso-2022-kr"),
+        ("Grüße dir", "cp037", "IBM037"),
+        ("Grüße €5", "utf-32", "utf-32"),
     ],
 )
 def test_charsets(text, encoding, label):
@@ -142,6 +169,7 @@ def test_subjects(field, subject):
         ('"Bank <a@evil.example>', "Bank", "a@evil.example"),
         ("Shop [mailto:orders@shop.example]", "Shop", "orders@shop.example"),
         ("a@evil.example<mailto:a@evil.example>", "a@evil.example", "a@evil.example"),
+        ("<a@evil.example> ((a) <help@bank.example>)", "(a) <help@bank.example>", "a@evil.example"),
         ("Only A Name", "Only A Name", ""),
     ],
 )

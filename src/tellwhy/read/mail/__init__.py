@@ -2,7 +2,7 @@
 
 import re
 
-from tellwhy.read.mail.pasted import as_plain_bytes, find_headers
+from tellwhy.read.mail.pasted import MAIL_FIELD, as_plain_bytes, find_headers
 from tellwhy.read.source import Format
 
 MESSAGE = Format("eml", "mail", "tellwhy.read.mail.saved:read_eml")
@@ -21,8 +21,11 @@ def recognise(head: bytes, name: str) -> Format | None:
     head = as_plain_bytes(head)
     if not head and name.lower().endswith(".mbox"):
         return MAILBOX
+    # Stray bytes in the first header do not make mail a binary file.
     if _BINARY.search(head, 0, _MARK_BYTES):
-        return None
+        head = _BINARY.sub(b"", head[:_MARK_BYTES]) + head[_MARK_BYTES:]
+        if not MAIL_FIELD.match(head):
+            return None
     named_as_one = name.lower().endswith(".eml")
     if _ENVELOPE.match(head):
         return MESSAGE if named_as_one and not _SECOND_ENVELOPE.search(head) else MAILBOX

@@ -6,7 +6,7 @@ from tellwhy.core.limits import MEGABYTE
 from tellwhy.read.html import Page, read_html
 from tellwhy.read.html_parsing import MAX_TAGS
 from tellwhy.read.links import find_links
-from tellwhy.read.mail.mime import HTML, Part
+from tellwhy.read.mail.parts import HTML, Part
 
 MAX_TEXT_BYTES = 16 * MEGABYTE
 

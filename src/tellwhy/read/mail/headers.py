@@ -1,17 +1,18 @@
 """The header block of a message or of one of its parts."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
 from tellwhy.read.mail.charsets import decode_text, decode_words
+from tellwhy.read.mail.comments import COMMENT
 
 MAX_HEADER_BYTES = 4 * 1024 * 1024
 
-_NAME = r"[!-9;-~]++[ \t]*+:(?!//)"
+_NAME = r"[!-9;-~][!-9;-~\0]*+[ \t]*+:(?!//)"
 _WELL_FORMED = re.compile(rf"(?:{_NAME}.*+(?:\n[ \t].*+)*+(?:\n|\Z))*+".encode())
-_BLANK_LINE = re.compile(rb"\n\r?\n")
+_BLANK_LINE = re.compile(rb"\n\r*+\n")
 _FAMILIAR_FIELD = re.compile(
     rb"\n(?:from|to|subject|date|received|message-id|mime-version|content-[a-z-]++)[ \t]*+:",
     re.IGNORECASE,
@@ -23,9 +24,11 @@ _CHARSET = re.compile(rb"""charset=["']?([\w-]+)""", re.IGNORECASE)
 _PARAMETER = re.compile(
     r"""(?<![\w-])([\w-]++)(?:\*(\d{1,4}))?(\*?)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;]*+))"""
 )
-_COMMENT = re.compile(r"\([^()]*+\)")
+_COMMENT = re.compile(rf"\\.|{COMMENT}")
+_MAIN_VALUE = re.compile(r"""[\s"']*+([\w.+-]++(?:\s*+/\s*+[\w.+-]*+)?)""")
 _NO_PART_OF_A_NAME = re.compile(r"[^a-z0-9]")
 _NOT_ENCODED = ("7bit", "8bit", "7bits", "8bits", "binary", "none", "plain")
+_READ_ONCE = frozenset({"content-type", "content-transfer-encoding", "from", "subject"})
 _ESCAPE = re.compile(r'\\(["\\])')
 
 
@@ -50,9 +53,12 @@ class Headers:
         """Every value of a field, from the top down."""
         return [_unfold(value) for field, value in self.fields if field == name]
 
-    @property
-    def has_repeats(self) -> bool:
-        return len(self._first) < len(self.fields)
+    def repeats(self, names: Container[str]) -> bool:
+        """Whether one of these fields is there twice."""
+        if len(self._first) == len(self.fields):
+            return False
+        found = [name for name, _ in self.fields if name in names]
+        return len(set(found)) < len(found)
 
 
 def _unfold(value: str) -> str:
@@ -77,7 +83,7 @@ def read_headers(raw: bytes, start: int, end: int) -> tuple[Headers, int]:
     block = raw[start:stop]
     charset = None if block.isascii() else _CHARSET.search(block)
     text = decode_text(block, charset[1].decode() if charset else "")
-    pieces = _FIELD_START.split(f"\n{text}")
+    pieces = _FIELD_START.split("\n" + text.replace("\0", ""))
     return Headers(zip(map(str.lower, pieces[1::2]), pieces[2::2], strict=True)), body
 
 
@@ -101,8 +107,8 @@ def split_parameters(value: str) -> tuple[str, Mapping[str, str]]:
         else:
             parameters.setdefault(name.lower(), text)
     parameters |= {name: _join_sections(sections) for name, sections in continued.items()}
-    main = _COMMENT.sub("", value) if "(" in value else value
-    return main.partition(";")[0].strip().partition(" ")[0].lower(), parameters
+    main = _MAIN_VALUE.match(_COMMENT.sub("", value) if "(" in value else value)
+    return "".join(main[1].split()).lower() if main else "", parameters
 
 
 @lru_cache(maxsize=16)
@@ -113,14 +119,18 @@ def transfer_encoding(value: str) -> str:
 
 
 def contradicts_itself(headers: Headers) -> bool:
-    """Whether repeated fields give a part two readings. Some clients take the last of them."""
-    if not headers.has_repeats:
+    """Whether repeated fields give two readings. Some clients take the last of them."""
+    if not headers.repeats(_READ_ONCE):
         return False
-    types, encodings = headers.get_all("content-type"), headers.get_all("content-transfer-encoding")
-    if len(types) < 2 and len(encodings) < 2:
-        return False
-    shapes = {(name, details.get("boundary")) for name, details in map(split_parameters, types)}
-    return len(shapes) > 1 or len(set(map(transfer_encoding, encodings))) > 1
+    types = list(map(split_parameters, headers.get_all("content-type")))
+    readings = (
+        {(name, details.get("boundary")) for name, details in types},
+        {details["charset"].lower() for _, details in types if "charset" in details},
+        set(map(transfer_encoding, headers.get_all("content-transfer-encoding"))),
+        set(headers.get_all("from")),
+        set(headers.get_all("subject")),
+    )
+    return max(map(len, readings)) > 1
 
 
 def _join_sections(sections: list[tuple[int, bool, str]]) -> str:

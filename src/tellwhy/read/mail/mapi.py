@@ -8,7 +8,8 @@ from tellwhy.core.limits import MEGABYTE
 from tellwhy.read.mail.charsets import charset_of, decode_code_page
 from tellwhy.read.mail.headers import Headers, read_headers
 from tellwhy.read.mail.message import message_artifact
-from tellwhy.read.mail.mime import HTML, PLAIN, Message, Part, parse_mime
+from tellwhy.read.mail.mime import parse_mime
+from tellwhy.read.mail.parts import HTML, PLAIN, Message, Part
 from tellwhy.read.mail.rtf import rtf_to_html
 from tellwhy.read.source import Source
 
@@ -120,7 +121,7 @@ def _add_file(message: Message, properties: Properties, code_page: int) -> None:
     elif content_type == "multipart/signed":
         # Outlook keeps signed mail whole, as its one attachment (MS-OXOSMIME).
         signed = parse_mime(data)
-        message.parts = signed.parts
+        message.parts = [part for part in message.parts if not part.is_body] + signed.parts
         message.unread += signed.unread
     else:
         inline = _ATTACHMENT_CONTENT_ID in properties and content_type.startswith("image/")

@@ -42,6 +42,7 @@ class StoredMessage(msgspec.Struct, gc=False):
 
     location: str
     raw: bytes
+    """As the mailbox has it, with "From " still escaped."""
     oversized: bool
     """Only its start is held."""
 
@@ -53,6 +54,7 @@ class StoredMessage(msgspec.Struct, gc=False):
                 raise Unreadable(f"larger than the limit of {limit} MB for one message")
             if raw.isspace():
                 raise Unreadable("the message is empty")
+            raw = _ESCAPED_FROM.sub(b"\n", raw)
             artifact = read_message(raw, mailbox.item(mailbox.name, self.location, raw))
         except TellwhyError:
             raise
@@ -100,7 +102,7 @@ def _messages(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
             raw = b"".join(pieces)
             pieces, size = [], 0
             if raw:
-                yield _ESCAPED_FROM.sub(b"\n", raw), oversized
+                yield raw, oversized
 
 
 def _pieces(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import Unreadable
 from tellwhy.read.links import link_artifacts
-from tellwhy.read.mail.addresses import read_addresses, read_sender
+from tellwhy.read.mail.addresses import MAX_FIELD, read_addresses, read_sender
 from tellwhy.read.mail.body import Body, links_of, read_body
 from tellwhy.read.mail.content import Attachment, Mail
 from tellwhy.read.mail.headers import Headers, readable
 from tellwhy.read.mail.history import Forward, Split, split_history
-from tellwhy.read.mail.mime import HTML, MESSAGE, Message, Part, parse_mime
+from tellwhy.read.mail.mime import parse_mime
+from tellwhy.read.mail.parts import HTML, MESSAGE, Message, Part
 from tellwhy.read.source import Source
 
 NO_SUBJECT = "(no subject)"
@@ -51,9 +52,10 @@ def message_artifact(message: Message, source: Source) -> Artifact:
         *(_read_enclosed(inner, source) for inner in message.enclosed),
     ]
     artifact.unread = message.unread + body.unread
-    # A bounce encloses only the headers of what it returns.
-    if message.lacks_body and not source.depth:
-        artifact.unread.append("it announces parts and has none, so its body is missing")
+    if message.cut_off and not source.depth:
+        artifact.unread.append(message.cut_off)
+    if max(len(message.headers.get("from")), len(message.headers.get("reply-to"))) > MAX_FIELD:
+        artifact.unread.append(f"its sender is longer than the limit of {MAX_FIELD:,} characters")
     if sealed or _PGP_ARMOUR in f"\n{body.page.text}":
         artifact.unread.append("its body is encrypted or sealed (PGP, S/MIME or Microsoft Purview)")
     return artifact

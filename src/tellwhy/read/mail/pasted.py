@@ -6,11 +6,16 @@ from tellwhy.read.mail.charsets import decode_text
 from tellwhy.read.mail.copied_headers import read_copied_headers
 from tellwhy.read.mail.headers import Headers, read_headers
 from tellwhy.read.saved_text import as_utf8
+from tellwhy.read.source import HEAD_BYTES
 
 _OPENING_FIELD = re.compile(
     rb"(?:from|subject|received|return-path|delivered-to|mime-version|content-type)[ \t]*:",
     re.IGNORECASE,
 )
+MAIL_FIELD = re.compile(
+    rb"(?:[a-z]++-[\w-]++|from|to|cc|date|subject|received|references):[ \t]", re.IGNORECASE
+)
+_LABEL = re.compile(".{1,90}?(?::|：)".encode())
 _TELLING_FIELDS = ("from", "to", "subject", "date", "received", "message-id", "content-type")
 _OTHER_FORMATS = (b"<", b"{", b"%PDF", b"#")
 _TITLE_LINES = 6
@@ -33,13 +38,21 @@ def find_headers(data: bytes) -> int | None:
         return None
     start = 0
     for _ in range(_TITLE_LINES):
-        headers = read_headers(data, start, len(data))[0]
-        if sum(name in headers for name in _TELLING_FIELDS) >= 2 or translated(data, start):
+        if _LABEL.match(data, start) and (_has_headers(data, start) or translated(data, start)):
             return start
         start = data.find(b"\n", start) + 1
         if not start:
             break
     return None
+
+
+def _has_headers(data: bytes, start: int) -> bool:
+    headers, body = read_headers(data, start, len(data))
+    if sum(name in headers for name in _TELLING_FIELDS) >= 2:
+        return True
+    # Padding can push the fields that tell beyond what a recogniser is shown.
+    is_all_headers = len(data) >= HEAD_BYTES // 2 and data.find(b"\n", body) < 0
+    return is_all_headers and bool(MAIL_FIELD.match(data, start))
 
 
 def translated(data: bytes, start: int) -> tuple[Headers, int] | None:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import Unreadable
 from tellwhy.read.mail.message import message_artifact
-from tellwhy.read.mail.mime import Message, parse_mime
+from tellwhy.read.mail.mime import parse_mime
+from tellwhy.read.mail.parts import Message
 from tellwhy.read.mail.pasted import as_plain_bytes, find_headers, translated
 from tellwhy.read.source import Source
 

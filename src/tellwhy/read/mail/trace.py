@@ -34,7 +34,7 @@ _SOURCE_ROUTE = re.compile(r"<?@[^:]*+:")
 _RENAMED = {"hardfail": "fail"}
 _FAILURES = ("fail", "softfail")
 
-_BY = re.compile(r"(?<!\S)by\s++(?!by\s)([\w.:-]++)")
+_BY = re.compile(r"by(?<!\Sby)\s++(?!by\s)([\w.:-]++)")
 _PEER = re.compile(
     r"[\[(](?:ipv6:)?(?:::ffff:)?(\d{1,3}(?:\.\d{1,3}){3}|[\da-f]*+:[\da-f:.]++)[\])]"
 )

@@ -1,0 +1,98 @@
+"""Parts whose content is plainly not what their headers say.
+
+Some clients follow the label and some the content, and a relay may mend either.
+"""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from tellwhy.read.mail.charsets import is_unlike_ascii
+from tellwhy.read.mail.encodings import decode_base64, undo_transfer_encoding
+from tellwhy.read.mail.parts import HTML, MESSAGE, PLAIN, SNIFFED_BYTES, Part, text_type
+
+_BASE64 = re.compile(rb"\s*+[A-Za-z0-9+/]{60}[A-Za-z0-9+/=\r\n]*+\s*+")
+_SOFT_BREAK = re.compile(rb"=(?<=[^\n]{60}[^=\n]=)\r?\n")
+_QUOTED_ATTRIBUTE = re.compile(rb"=3D(?:(?<=href=3D)|(?<=style=3D)|(?<=src=3D))")
+_SOFT_BREAKS_OF_AN_ENCODER = 3
+_STARTS_AS_MARKUP = re.compile(
+    rb"\s*+<(?:!doctype html|html|head|meta|style|body|center|div|table|font|span|p|b|br|h\d|a|img)"
+    rb"[\s>]|[^<]{0,200}+(?:<[^<]{0,200}+){0,8}?<(?:!doctype html|html|body)[\s>]",
+    re.IGNORECASE,
+)
+_STARTS_WITH_FIELD = re.compile(rb"\s*+(?:>?From |[\w.-]++[ \t]*+:|\Z)")
+_SHIFT_TO_JAPANESE = b"\x1b$B"
+_CONTROLS = bytes([*range(1, 9), *range(14, 27), *range(28, 32)])
+_BYTES_TO_A_CONTROL = 20
+
+
+def other_readings(parts: list[Part]) -> Iterator[tuple[Part, Part]]:
+    """Each such part, with what it looks like."""
+    has_text = any(part.is_shown for part in parts)
+    for part in parts:
+        if part.is_body:
+            other = None if part.passed_over else _of_text(part)
+        else:
+            other = _of_file(part, has_text)
+        if other:
+            yield part, other
+
+
+def _of_text(part: Part) -> Part | None:
+    data, head = part.data, part.data[:SNIFFED_BYTES]
+    if _BASE64.fullmatch(data) and not _is_binary(decode_base64(head)):
+        return _as_text(part, decode_base64(data))
+    if _QUOTED_ATTRIBUTE.search(head) or _has_soft_breaks(head):
+        return _as_text(part, undo_transfer_encoding(data, "quotedprintable"))
+    if is_unlike_ascii(head, part.charset):
+        narrow = replace(part, data=data.lstrip(b"\xff\xfe"), charset="")
+        is_narrow = 30 * head.count(b" ") > len(head) > 10 * head.count(0)
+        return narrow if is_narrow and _differ(part, narrow) else None
+    if part.charset.lower().endswith("utf-7") and not head.isascii():
+        return replace(part, charset="")
+    if part.content_type == PLAIN and b"<" in head and _STARTS_AS_MARKUP.match(head):
+        return replace(part, content_type=HTML)
+    if _SHIFT_TO_JAPANESE in head and not part.declared_charset().lower().endswith("2022-jp"):
+        return replace(part, charset="iso-2022-jp")
+    if _is_binary(head):
+        return replace(part, content_type="application/octet-stream")
+    return None
+
+
+def _of_file(part: Part, has_text: bool) -> Part | None:
+    is_text_file = part.filename and part.content_type.startswith("text/plain")
+    if not is_text_file and _BASE64.fullmatch(part.data):
+        return replace(part, data=decode_base64(part.data))
+    if part.filename:
+        return None
+    head = part.data[:SNIFFED_BYTES]
+    is_page = text_type(head) == HTML and not _STARTS_WITH_FIELD.match(head)
+    lacks_text = not has_text or part.content_type == MESSAGE
+    if (is_page and not part.attached) or (lacks_text and _is_writing(head)):
+        return _as_text(part, part.data)
+    return None
+
+
+def _is_writing(head: bytes) -> bool:
+    """Whether it is text for people, and no mail, calendar or card."""
+    has_words = b" " in head or not head.isascii()
+    return has_words and not (_STARTS_WITH_FIELD.match(head) or _is_binary(head))
+
+
+def _as_text(part: Part, data: bytes) -> Part:
+    content_type = HTML if part.content_type == HTML else text_type(data)
+    return Part(content_type, data, part.charset)
+
+
+def _has_soft_breaks(head: bytes) -> bool:
+    return len(_SOFT_BREAK.findall(head)) >= _SOFT_BREAKS_OF_AN_ENCODER
+
+
+def _differ(one: Part, other: Part) -> bool:
+    return one.text(SNIFFED_BYTES) != other.text(SNIFFED_BYTES)
+
+
+def _is_binary(sample: bytes) -> bool:
+    controls = len(sample) - len(sample.translate(None, _CONTROLS))
+    return controls > 2 and controls * _BYTES_TO_A_CONTROL > len(sample)
