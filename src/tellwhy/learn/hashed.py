@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +10,9 @@ from numpy.typing import NDArray
 from tellwhy.core.scores import Floats
 from tellwhy.core.signal import Column
 from tellwhy.learn.model_file import Part
+
+# Every half-precision number. NumPy converts them slowly, and a whole model would take 10 ms.
+_SINGLES: Floats = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
 class Hasher(Protocol):
@@ -52,11 +54,15 @@ class TextScore(TextEncoder):
         return [self.column]
 
     def encode(self, values: Column) -> Floats:
-        return (self.hasher.scores(values, self._weights) + self.bias)[:, None]
+        return (self.hasher.scores(values, self.weights) + self.bias)[:, None]
 
     def strongest(self, texts: Sequence[str], signs: Floats) -> list[list[str]]:
-        return self.hasher.strongest(texts, self._weights, signs)
+        return self.hasher.strongest(texts, self.weights, signs)
 
-    @cached_property
-    def _weights(self) -> Floats:
-        return self.weights.astype(np.float32)
+
+def weights_at(weights: Floats, slots: NDArray[Any]) -> Floats:
+    """The weights of some slots, at single precision."""
+    picked = weights.take(slots, mode="wrap")
+    if picked.dtype != np.float16:
+        return picked.astype(np.float32)
+    return _SINGLES.take(picked.view(np.uint16), mode="wrap")

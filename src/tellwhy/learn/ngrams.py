@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.core.scores import Floats
+from tellwhy.learn.hashed import weights_at
 from tellwhy.learn.model_file import Part
 
-_TEXTS_AT_ONCE = 1024  # keeps the arrays within the processor's cache
+_TEXTS_AT_ONCE = 512  # keeps the arrays within the processor's cache
 _SHOWN = 3
 _TOKEN = re.compile(r"[^\W_]+")
 _MIX = np.uint32(0x9E3779B1)
@@ -26,7 +27,7 @@ class _Run(NamedTuple):
     """Where each text's n-grams begin. The first few of them lead in from the gap."""
     counts: NDArray[np.intp]
     scales: Floats
-    slots: list[NDArray[np.uint32]]
+    slots: NDArray[np.uint32]
     """For each size, the slot of the n-gram that ends at each position."""
 
 
@@ -43,7 +44,7 @@ class Ngrams(Part):
         values, slots, sizes = [], [], [np.zeros(1, np.intp)]
         for run in self._runs(texts):
             rows = np.repeat(np.arange(len(run.starts)), run.counts)
-            keys, repeats = np.unique(rows << self.bits | np.array(run.slots), return_counts=True)
+            keys, repeats = np.unique(rows << self.bits | run.slots, return_counts=True)
             values.append((repeats * run.scales[keys >> self.bits]).astype(np.float32))
             slots.append((keys & (1 << self.bits) - 1).astype(np.int32))
             sizes.append(np.bincount(keys >> self.bits))
@@ -75,22 +76,19 @@ class Ngrams(Part):
             joined = gap.join(["", *cut, ""]).encode("latin-1", "replace").translate(_FOLDED)
             codes = np.frombuffer(joined, np.uint8).astype(np.uint32)
             hashes = np.zeros(len(codes) - len(gap), np.uint32)
-            slots = []
+            by_size = []
             for size in range(1, longest + 1):
-                hashes += codes[longest - size :][: len(hashes)]
-                hashes *= _MIX
+                hashes = (hashes + codes[longest - size : len(codes) + 1 - size]) * _MIX
                 if size in self.sizes:
-                    slots.append(hashes >> np.uint32(32 - self.bits))
+                    by_size.append(hashes)
+            slots = np.array(by_size) >> np.uint32(32 - self.bits)
             scales = (counts * len(self.sizes)) ** -0.5
             yield _Run(counts.cumsum() - counts, counts, scales, slots)
 
 
 def _pushes(run: _Run, weights: Floats) -> Floats:
     """At each position, the weight of the n-grams that end there."""
-    pushes: Floats = weights.take(run.slots[0], mode="wrap")
-    for slots in run.slots[1:]:
-        pushes += weights.take(slots, mode="wrap")
-    return pushes
+    return np.asarray(np.add.reduce(weights_at(weights, run.slots)))
 
 
 def _strongest_tokens(text: str, pushes: list[float]) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.core.scores import Floats
+from tellwhy.learn.hashed import weights_at
 from tellwhy.learn.model_file import Part
 
 
@@ -22,7 +23,7 @@ class WholeText(Part):
         return np.ones(len(texts), np.float32), self._slots(texts), np.arange(len(texts) + 1)
 
     def scores(self, texts: Sequence[str], weights: Floats) -> Floats:
-        return weights.take(self._slots(texts))
+        return weights_at(weights, self._slots(texts))
 
     def strongest(self, texts: Sequence[str], weights: Floats, signs: Floats) -> list[list[str]]:
         return [[text] if text else [] for text in texts]

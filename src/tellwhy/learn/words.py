@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.core.scores import Floats
+from tellwhy.learn.hashed import weights_at
 from tellwhy.learn.model_file import Part
 
 _GAP, _LETTER, _ALONE = 0, 1, 2
@@ -59,14 +60,14 @@ class Words(Part):
 
     def scores(self, texts: Sequence[str], weights: Floats) -> Floats:
         values, slots, starts = self.matrix(texts)
-        terms = np.concatenate([values * weights.take(slots), [0.0]])
+        terms = np.concatenate([values * weights_at(weights, slots), [0.0]])
         return np.where(starts[1:] > starts[:-1], np.add.reduceat(terms, starts[:-1]), 0.0)
 
     def strongest(self, texts: Sequence[str], weights: Floats, signs: Floats) -> list[list[str]]:
         found: list[list[str]] = []
         for start, end in self._runs(texts):
             pieces = self._pieces(texts[start:end])
-            pushes = weights.take(pieces.slots) * signs[start:end].take(pieces.rows)
+            pushes = weights_at(weights, pieces.slots) * signs[start:end].take(pieces.rows)
             helping = (pushes > 0).nonzero()[0]
             ranked = helping[np.lexsort((-pushes[helping], pieces.rows[helping]))]
             bounds = pieces.rows[ranked].searchsorted(np.arange(end - start + 1)).tolist()
