@@ -101,6 +101,20 @@ def test_a_line_that_is_no_link_is_unscanned(scan):
     assert [result.verdict for result in results] == ["unscanned", "benign"]
 
 
+@pytest.mark.parametrize("saved", ['"{}"', "{};", "{},,", '"{}";;', "<{}>", "'{}',", '"{}"\t""'])
+def test_a_link_saved_from_a_spreadsheet_is_judged_as_the_link(scan, saved):
+    plain, line = scan("https://paypa1.example", saved.format("https://paypa1.example"))
+    assert line.flagged
+    assert (line.name, line.score) == (plain.name, plain.score)
+
+
+@pytest.mark.parametrize("saved", ["{},phishing", "{};2026-01-05", "{}\tonline", '"{}/a","b"'])
+def test_a_line_of_several_columns_is_never_cleared(scan, saved):
+    (line,) = scan(saved.format("https://paypa1.example"))
+    assert line.verdict == "unscanned"
+    assert "several columns" in line.error
+
+
 def test_reasons_add_up_and_point_into_the_link(scan):
     (result,) = scan(PHISHING)
     total = result.base + sum(reason.weight for reason in result.reasons if not reason.rule)

@@ -53,7 +53,10 @@ def lookalike_of(host: str) -> Brand | None:
 
 def mentions(pieces: Sequence[str]) -> Iterator[tuple[int, Mention]]:
     """Each brand's name in lower-case hosts or paths, with the position of its piece."""
-    shown = [skeleton(to_unicode(piece)) if "xn--" in piece else piece for piece in pieces]
+    decoded = {row: to_unicode(piece) for row, piece in enumerate(pieces) if "xn--" in piece}
+    shown = list(pieces)
+    for row, piece in decoded.items():
+        shown[row] = skeleton(piece)
     text = "\n".join(["", *shown, ""])
     ends = accumulate(len(piece) + 1 for piece in shown)
     row, row_end = -1, 0
@@ -71,8 +74,8 @@ def mentions(pieces: Sequence[str]) -> Iterator[tuple[int, Mention]]:
             continue
         while start > row_end:
             row, row_end = row + 1, next(ends)
-        if shown[row] is not pieces[row] and written not in to_unicode(pieces[row]):
-            written, disguised = to_unicode(pieces[row]), True
+        if row in decoded and written not in decoded[row]:
+            written, disguised = decoded[row], True
         distinct = (is_word or size >= _SHORTEST_DISTINCT) and (disguised or not is_common)
         by_chance = size < _SHORTEST_DISTINCT and written.isascii() and written.isalpha()
         forged = disguised and is_word and not by_chance
