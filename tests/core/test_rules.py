@@ -3,7 +3,8 @@ import math
 import pytest
 
 import tellwhy
-from tellwhy.rules.rulebook import builtin_rules
+from tellwhy.detect import DETECTORS
+from tellwhy.rules.rulebook import builtin_rules, with_builtin
 from tellwhy.scanner.rule_examples import failures
 
 NOTE = (
@@ -122,3 +123,30 @@ def test_a_ceiling_holds_back_the_model_but_no_conviction(scanner):
 def test_a_resemblance_never_convicts_alone(site):
     assert tellwhy.scan(f"https://{site}.example/").verdict == "suspicious"
     assert tellwhy.scan(f"https://{site}.example/login/verify.php").verdict == "malicious"
+
+
+@pytest.mark.parametrize("kind", [*DETECTORS, "any"])
+def test_loading_the_rules_of_one_kind_misses_none(kind):
+    assert with_builtin([], {kind}) == [rule for rule in builtin_rules() if kind in rule.kinds]
+
+
+def test_a_conviction_gives_its_category_to_the_link_and_its_message(scanner):
+    rule = "{id: own.loader, kind: url, when: {link.ip_host: true}, floor: malicious, %s}"
+    result = scanner(rule % "category: malware").scan(LURE)
+    assert (result.category, result.children[0].category) == ("malware", "malware")
+    assert scanner(rule % "text: Listed.").scan(LURE).category == "phishing"
+
+
+@pytest.mark.parametrize("domain", ["Shop.example", ".shop.example", "*.shop.example"])
+def test_rules_are_read_as_people_write_them(scanner, home, domain):
+    rule = "id: own.{}\nkind: url\nwhen: {{link.host: {{under: '{}'}}}}\nweight: 1\n"
+    (home / "rules").mkdir(parents=True)
+    (home / "rules" / "._own.yaml").write_bytes(b"\0\5\26\7")
+    own = scanner(f"---\n{rule.format('a', domain)}---\n{rule.format('b', domain)}", explain=True)
+    reasons = own.scan("https://www.shop.example/").reasons
+    assert [reason.id for reason in reasons if reason.rule] == ["own.a", "own.b"]
+
+
+def test_two_own_rules_with_one_id_are_refused(scanner):
+    with pytest.raises(tellwhy.TellwhyError, match=r"Two rules have the id own\.a"):
+        scanner("- {id: own.a, kind: url, when: {link.port: true}, weight: 1}\n" * 2)

@@ -46,7 +46,7 @@ class Test(msgspec.Struct, forbid_unknown_fields=True):
             phrases = _folded(self.contains)
             yield np.array([any(map(text.casefold().__contains__, phrases)) for text in column])
         if self.under is not None:
-            endings = tuple(f".{domain}" for domain in _folded(self.under))
+            endings = tuple(f".{domain.lstrip('*.')}" for domain in _folded(self.under))
             yield np.array([f".{text}".casefold().endswith(endings) for text in column])
 
 

@@ -18,19 +18,24 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def read_rules(path: Path) -> list[Rule]:
-    """The rules in one file, which holds a rule or a list of them."""
+    """The rules in one file, each of whose documents is a rule or a list of them."""
     try:
-        written = yaml.load(path.read_bytes(), _LOADER) or []
-        return msgspec.convert(written if isinstance(written, list) else [written], list[Rule])
+        documents = filter(None, yaml.load_all(path.read_bytes(), _LOADER))
+        written = [one for held in documents for one in (held if type(held) is list else [held])]
+        return msgspec.convert(written, list[Rule])
     except (OSError, yaml.YAMLError, msgspec.ValidationError) as error:
         cause = " ".join(str(error).split())
         raise TellwhyError(f"Cannot read the rules in {path}: {cause}.") from error
 
 
 def read_folder(folder: Path) -> list[Rule]:
-    """The rules in all of a folder's YAML files."""
-    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in (".yaml", ".yml"))
-    return [rule for path in paths for rule in read_rules(path)]
+    """The rules in all of a folder's YAML files, less the hidden ones that editors leave."""
+    rules: dict[str, Rule] = {}
+    for path in sorted(folder.rglob("[!.]*")):
+        for rule in read_rules(path) if path.suffix.lower() in (".yaml", ".yml") else ():
+            if rules.setdefault(rule.id, rule) is not rule:
+                raise TellwhyError(f"Two rules have the id {rule.id}; the second is in {path}.")
+    return list(rules.values())
 
 
 def builtin_rules(kinds: Iterable[str] | None = None) -> list[Rule]:

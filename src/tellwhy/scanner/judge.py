@@ -92,8 +92,7 @@ class Judge:
         result.verdict = VERDICTS[decision.grades[row]]
         result.reasons = tuple(sorted(case.reasons, key=lambda reason: -abs(reason.weight)))
         if result.flagged:
-            votes = case.votes
-            result.category = max(votes, key=votes.__getitem__) if votes else self.detector.category
+            result.category = case.category or self.detector.category
         if rule := decision.decider(row):
             result.decided_by = rule.id
 

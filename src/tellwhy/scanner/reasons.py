@@ -29,12 +29,19 @@ class Case:
     """The reasons for one item, and how far they point to each category."""
 
     reasons: list[Reason] = field(default_factory=list)
-    votes: dict[Category, float] = field(default_factory=dict)
+    _votes: dict[tuple[bool, Category], float] = field(default_factory=dict)
 
     def add(self, reason: Reason, category: Category | None) -> None:
         self.reasons.append(reason)
         if category and reason.weight > 0:
-            self.votes[category] = self.votes.get(category, 0.0) + reason.weight
+            key = reason.convicts, category
+            self._votes[key] = self._votes.get(key, 0.0) + reason.weight
+
+    @property
+    def category(self) -> Category | None:
+        """That of a rule which convicts, or else the one to which most weight points."""
+        votes = self._votes
+        return max(votes, key=lambda key: (key[0], votes[key]))[1] if votes else None
 
 
 def add_model_reasons(
