@@ -1,4 +1,5 @@
 import dataclasses
+import gc
 import gzip
 import math
 import socket
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import tellwhy
+from tellwhy.core.signal import Batch
 from tellwhy.detect.mail import message
 from tellwhy.read.inputs import read_input
 from tellwhy.read.links import link_artifact
@@ -126,3 +128,32 @@ def test_an_item_on_which_even_the_rules_fail_is_unscanned():
     mail, link = TreeScanner(knowledge).judge(artifacts)
     assert (mail.verdict, mail.complete, link.verdict) == ("unscanned", False, "benign")
     assert "broken" in mail.error
+
+
+@pytest.mark.parametrize(
+    ("inputs", "kind"), [("mail", None), ("links.txt", "url"), ("texts.txt", "text")]
+)
+def test_a_batch_is_freed_without_the_garbage_collector(inputs, kind):
+    scanner = tellwhy.Scanner(explain=True)
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(held) is Batch for held in gc.get_objects())
+        assert list(scanner.scan_all([EXAMPLES / inputs], kind=kind))
+        assert sum(type(held) is Batch for held in gc.get_objects()) == before
+    finally:
+        gc.enable()
+
+
+def test_a_scan_keeps_no_compiled_code(monkeypatch):
+    from tellwhy.learn.predictors import compiling
+
+    kept, read_wording = [], message.read_wording
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.setattr(compiling, "njit", lambda kernel, cache, **options: kept.append(cache))
+    monkeypatch.setattr(
+        message, "read_wording", lambda text: compiling.compiled(math.exp) or read_wording(text)
+    )
+    tellwhy.scan(RECEIPT)
+    compiling.compiled(math.exp)
+    assert kept == [False, True]

@@ -10,6 +10,7 @@ from tellwhy.core.errors import TellwhyError
 from tellwhy.core.findings import Findings
 from tellwhy.core.knowledge import Knowledge
 from tellwhy.core.result import Result
+from tellwhy.core.scanning import SCANNING
 from tellwhy.core.signal import Batch
 from tellwhy.detect import DETECTORS, detector_for
 from tellwhy.detect.detector import Detector
@@ -63,9 +64,13 @@ class TreeScanner:
 
     def judge(self, artifacts: Sequence[Artifact]) -> list[Result]:
         """The results of one batch."""
-        self._judge_children(artifacts)
-        for (kind, failed), group in _by_kind(artifacts).items():
-            self._judge_kind(kind, failed, group)
+        before = SCANNING.set(True)
+        try:
+            self._judge_children(artifacts)
+            for (kind, failed), group in _by_kind(artifacts).items():
+                self._judge_kind(kind, failed, group)
+        finally:
+            SCANNING.reset(before)
         return [artifact.result for artifact in artifacts if artifact.result]
 
     def measure(self, artifacts: Sequence[Artifact]) -> Findings:

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 from numba import njit
+
+from tellwhy.core.scanning import SCANNING
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -14,10 +15,9 @@ Result = TypeVar("Result")
 def compiled(kernel: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile on the first call, and keep the machine code beside Python's own bytecode.
 
-    Where that is read-only Numba would write to the user's home, which a scan must not.
+    A scan changes nothing on disk, so it keeps the code only where NUMBA_CACHE_DIR asks for that.
     """
-    folder = Path(kernel.__code__.co_filename).parent
-    keep = "NUMBA_CACHE_DIR" in os.environ or os.access(folder, os.W_OK)
+    keep = "NUMBA_CACHE_DIR" in os.environ or not SCANNING.get()
     try:
         dispatcher = njit(kernel, nogil=True, error_model="numpy", cache=keep)
     except RuntimeError:  # Numba finds no place for it, as when the source is no file.
