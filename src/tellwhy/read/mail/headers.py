@@ -14,7 +14,8 @@ _NAME = r"[!-9;-~][!-9;-~\0]*+[ \t]*+:(?!//)"
 _WELL_FORMED = re.compile(rf"(?:{_NAME}.*+(?:\n[ \t].*+)*+(?:\n|\Z))*+".encode())
 _BLANK_LINE = re.compile(rb"\n\r*+\n")
 _FAMILIAR_FIELD = re.compile(
-    rb"\n(?:from|to|subject|date|received|message-id|mime-version|content-[a-z-]++)[ \t]*+:",
+    rb"\n(?:from|to|reply-to|subject|date|received|message-id|mime-version|content-[a-z-]++)"
+    rb"[ \t]*+:",
     re.IGNORECASE,
 )
 # A line that starts no field carries on the last one, even if its indent has been lost.

@@ -42,7 +42,7 @@ _UNSHOWN_PART = re.compile(
 _FIELD = re.compile(rb"[\w-]++:[ \t]")
 _NOTHING = re.compile(rb"\s*+(?:--.*+\s*+)?")
 _PART_FIELDS = ("content-type", "content-transfer-encoding")
-_MESSAGE_FIELDS = (*_PART_FIELDS, "from", "message-id", "mime-version", "return-path")
+_MESSAGE_FIELDS = (*_PART_FIELDS, "from", "reply-to", "message-id", "mime-version", "return-path")
 _LONGEST_ASIDE = 600
 _KEPT_ELSEWHERE = {
     "message/partial": "it is one piece of a message that was split into several",

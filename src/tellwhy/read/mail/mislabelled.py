@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from tellwhy.read.mail.charsets import is_unlike_ascii
 from tellwhy.read.mail.encodings import decode_base64, undo_transfer_encoding
-from tellwhy.read.mail.parts import HTML, MESSAGE, PLAIN, SNIFFED_BYTES, Part, text_type
+from tellwhy.read.mail.parts import HTML, PLAIN, SNIFFED_BYTES, Part, text_type
 
 _BASE64 = re.compile(rb"\s*+[A-Za-z0-9+/]{60}[A-Za-z0-9+/=\r\n]*+\s*+")
 _SOFT_BREAK = re.compile(rb"=(?<=[^\n]{60}[^=\n]=)\r?\n")
@@ -21,7 +21,8 @@ _STARTS_AS_MARKUP = re.compile(
     rb"[\s>]|[^<]{0,200}+(?:<[^<]{0,200}+){0,8}?<(?:!doctype html|html|body)[\s>]",
     re.IGNORECASE,
 )
-_STARTS_WITH_FIELD = re.compile(rb"\s*+(?:>?From |[\w.-]++[ \t]*+:|\Z)")
+_STARTS_AS_RECORD = re.compile(rb"\s*+(?i:begin:v|version: 1|received:|return-path:)")
+_STARTS_AS_MAIL = re.compile(rb"\s*+(?:>?From |[\w.-]++[ \t]*+:|\Z)")
 _SHIFT_TO_JAPANESE = b"\x1b$B"
 _CONTROLS = bytes([*range(1, 9), *range(14, 27), *range(28, 32)])
 _BYTES_TO_A_CONTROL = 20
@@ -47,7 +48,8 @@ def _of_text(part: Part) -> Part | None:
         return _as_text(part, undo_transfer_encoding(data, "quotedprintable"))
     if is_unlike_ascii(head, part.charset):
         narrow = replace(part, data=data.lstrip(b"\xff\xfe"), charset="")
-        is_narrow = 30 * head.count(b" ") > len(head) > 10 * head.count(0)
+        has_gaps = 100 * (head.count(b" ") + head.count(b"\n")) > len(head)
+        is_narrow = has_gaps and 10 * head.count(0) < len(head)
         return narrow if is_narrow and _differ(part, narrow) else None
     if part.charset.lower().endswith("utf-7") and not head.isascii():
         return replace(part, charset="")
@@ -64,20 +66,13 @@ def _of_file(part: Part, has_text: bool) -> Part | None:
     is_text_file = part.filename and part.content_type.startswith("text/plain")
     if not is_text_file and _BASE64.fullmatch(part.data):
         return replace(part, data=decode_base64(part.data))
-    if part.filename:
+    head, is_mail = part.data[:SNIFFED_BYTES], part.content_type.startswith("message/")
+    if part.filename or (_STARTS_AS_MAIL if is_mail else _STARTS_AS_RECORD).match(head):
         return None
-    head = part.data[:SNIFFED_BYTES]
-    is_page = text_type(head) == HTML and not _STARTS_WITH_FIELD.match(head)
-    lacks_text = not has_text or part.content_type == MESSAGE
-    if (is_page and not part.attached) or (lacks_text and _is_writing(head)):
-        return _as_text(part, part.data)
-    return None
-
-
-def _is_writing(head: bytes) -> bool:
-    """Whether it is text for people, and no mail, calendar or card."""
-    has_words = b" " in head or not head.isascii()
-    return has_words and not (_STARTS_WITH_FIELD.match(head) or _is_binary(head))
+    is_page = text_type(head) == HTML and not part.attached
+    is_writing = (b" " in head or not head.isascii()) and not _is_binary(head)
+    is_text = is_writing and (is_page or is_mail or not has_text)
+    return _as_text(part, part.data) if is_text else None
 
 
 def _as_text(part: Part, data: bytes) -> Part:
