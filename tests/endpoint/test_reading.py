@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import tellwhy
 from tests.endpoint.builders import (
     OUTSIDER,
+    SECURITY,
     SYSMON,
     audit,
     event,
@@ -42,6 +43,11 @@ LAYOUTS = {
     "RFC 3339": DATED,
     "journalctl short-iso": "-- Logs begin at Mon --\n" + syslog(ATTACK, "%Y-%m-%dT%H:%M:%S+0000"),
     "RFC 5424": syslog(ATTACK, "<38>1 %Y-%m-%dT%H:%M:%SZ").replace("[700]:", " 700 - -"),
+    "RFC 5424 with escapes": syslog(ATTACK, "<38>1 %Y-%m-%dT%H:%M:%SZ").replace(
+        "[700]:", r' 700 - [origin a="[x\]"][meta b="\\"]'
+    ),
+    "zeros left by copytruncate": "\0" * 5000 + DATED,
+    "carriage returns alone": DATED.replace("\n", "\r"),
     "UTF-16 and CRLF": DATED.replace("\n", "\r\n").encode("utf-16"),
     "no last line ending": DATED.rstrip(),
     "gzip": gzip.compress(DATED.encode()),
@@ -95,6 +101,33 @@ def test_a_ruined_chunk_costs_only_its_own_events():
 def test_fields_that_winlogbeat_moves():
     record = winlogbeat(event(1, SYSMON)) | {"process": {"command_line": "wevtutil cl System"}}
     assert scan(json_lines([record])).verdict == "suspicious"
+
+
+@pytest.mark.parametrize("spelling", ["nametype", "objtype"])
+def test_both_spellings_of_what_happened_to_a_path(spelling):
+    call = audit("SYSCALL", 'arch=c000003e syscall=2 success=yes a1=0 auid=1000 exe="/bin/cat"')
+    path = audit("PATH", f'item=0 name="/etc/shadow" {spelling}=NORMAL')
+    assert scan(call + path).verdict == "suspicious"
+
+
+REPLICATION = "SubjectUserSid SubjectUserName SubjectDomainName SubjectLogonId ObjectServer"
+REPLICATION += " ObjectType ObjectName OperationType HandleId AccessList AccessMask"
+RIGHTS = "%%7688\r\n\t\t{1131f6ad-9c07-11d1-f79f-00c04fc2dcd2}"
+BITS = ("Microsoft-Windows-Bits-Client", "Microsoft-Windows-Bits-Client/Operational")
+
+
+@pytest.mark.parametrize(
+    "told",
+    [
+        event(4, SYSMON, UtcTime="2024-03-05 09:00:00.000", State="Stopped"),
+        event(59, BITS, transferId="1", name="job", Id="2", url=f"http://{OUTSIDER}/a.exe"),
+        event(4662, SECURITY, **dict.fromkeys(REPLICATION.split(), "ana"), Properties=RIGHTS),
+    ],
+)
+def test_get_winevents_unnamed_values_say_what_named_ones_do(told):
+    named, unnamed = (scan(json_lines([shape(told)])) for shape in (evtx_dump, get_winevent))
+    assert named.flagged
+    assert named.children[0].reasons == unnamed.children[0].reasons
 
 
 def test_events_without_their_fields_are_not_cleared():

@@ -2,12 +2,15 @@
 
 import gzip
 import io
+import json
 from datetime import UTC, datetime
 
 import polars as pl
 import pytest
 
 import tellwhy
+from tellwhy.read import log_text
+from tellwhy.read.network import rows
 from tests.network.builders import (
     CLIENT,
     SERVER,
@@ -26,6 +29,7 @@ from tests.network.builders import (
 COLUMNS = ("ts", "src", "sport", "dst", "dport", "proto", "duration", "src_pkts", "dst_pkts")
 FLOW = (START, CLIENT, 50000, SERVER, 80, 6, 2.0, 10, 8)
 RECORD = next(conn_records([Flow(0, dst=SERVER, dport=80, sport=50000, duration=2, dst_pkts=8)]))
+RECORD_WITHOUT_ENDS = {name: v for name, v in RECORD.items() if not name.startswith("id.")}
 SCAN = [probe(n / 10, "REJ", dport=n + 1) for n in range(120)]
 ENDS = f'"src_ip":"{CLIENT}","src_port":50000,"dest_ip":"{SERVER}","dest_port":80,"proto":"TCP"'
 WEB_REQUEST = {"ts": START, "id.orig_h": CLIENT, "id.resp_h": SERVER, "host": "a.example"}
@@ -46,6 +50,13 @@ SAME_FLOW = {
     "Zeek JSON": json_lines([RECORD]),
     "Zeek JSON with ISO times": json_lines([RECORD | {"ts": "2023-11-14T22:13:20.000000Z"}]),
     "Zeek JSON as an array": b"[" + json_lines([RECORD]) + b"]",
+    "Zeek JSON as an indented array": json.dumps([RECORD], indent=2).encode(),
+    "Zeek JSON with nested ends": json_lines(
+        [RECORD_WITHOUT_ENDS | {"id": {k[3:]: v for k, v in RECORD.items() if k[:3] == "id."}}]
+    ),
+    "Zeek with marks of the sensor's choosing": zeek_tsv([RECORD | {"query": "NULL"}])
+    .replace(b"\\x09\n", b"|\n#unset_field|NULL\n")
+    .replace(b"\t", b"|"),
     "Zeek as CSV": pl.DataFrame([RECORD]).write_csv().encode(),
     "eve": (
         f'{{"timestamp":"2023-11-14T23:59:00.000000+0100","event_type":"flow",{ENDS},'
@@ -99,6 +110,43 @@ def test_every_layout_gives_the_same_flow(name):
     assert tellwhy.scan(SAME_FLOW[name]).complete
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("name", ["Zeek JSON", "eve"])
+def test_a_json_array_is_read_as_its_lines_are_and_up_to_a_cut(name, indent):
+    array = json.dumps([json.loads(SAME_FLOW[name])] * 3, indent=indent).encode()
+    assert flows_in(array, *COLUMNS) == [FLOW] * 3
+    result = tellwhy.scan(array[:-30])
+    assert (result.details["read"]["flows"], result.complete) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("written", "service"),
+    [("quic,ssl", "ssl"), ("HTTP2", "http"), ("ftp-data", None), ("tftp", None), ("-ssl", None)],
+)
+def test_a_service_is_known_by_its_whole_name(written, service):
+    assert flows_in(json_lines([RECORD | {"service": written}]), "service") == [(service,)]
+
+
+def test_eve_gives_grouped_answers_and_quic_names_after_other_events():
+    answer = {"type": "answer", "rrname": "a.example", "grouped": {"A": [SERVER], "AAAA": ["::7"]}}
+    ends = json.loads(f'{{"timestamp":"2023-11-14T22:13:20.1+0000","flow_id":1,{ENDS}}}')
+    events = [{"event_type": "smb"}] * 200
+    events += [
+        {"event_type": "dns", "dns": answer},
+        {"event_type": "quic", "quic": {"sni": "b.io"}},
+    ]
+    traffic = traffic_in(json_lines(ends | event for event in events))
+    assert traffic.answers["name"].to_list() == ["a.example"] * 2
+    assert traffic.requests["name"].to_list() == ["b.io"]
+
+
+def test_the_lines_before_one_that_is_too_long_are_kept(monkeypatch):
+    monkeypatch.setattr(rows, "BATCH_LETTERS", 2000)
+    monkeypatch.setattr(log_text, "LONGEST_RECORD", 1000)
+    result = tellwhy.scan(json_lines([RECORD, RECORD, {"note": "x" * 5000}]))
+    assert (result.details["read"]["flows"], result.complete) == (2, False)
+
+
 def test_a_folder_of_one_sensors_logs_is_one_result(tmp_path):
     records = list(conn_records(SCAN))
     for hour in range(12):
@@ -106,10 +154,11 @@ def test_a_folder_of_one_sensors_logs_is_one_result(tmp_path):
         (tmp_path / f"conn.{hour:02}.log.gz").write_bytes(rotation)
     (tmp_path / "dns.log").write_bytes(zeek_tsv([lookup(0, "a.example")]))
     (tmp_path / "x509.log").write_bytes(json_lines([{"ts": START, "fingerprint": "ab"}] * 3))
+    (tmp_path / "conn-summary.22-00-00-23-00-00.log").write_text(">== Total === 2023-11-14\n")
     (result,) = tellwhy.Scanner().scan_all([tmp_path])
     assert [(host.name, host.verdict) for host in result.children] == [(CLIENT, "malicious")]
-    assert result.details["read"] == {"files": 14, "records": 124, "flows": 120, "dns_queries": 1}
-    assert list(result.details["left_out"].values()) == [3]
+    assert result.details["read"] == {"files": 15, "records": 124, "flows": 120, "dns_queries": 1}
+    assert list(result.details["left_out"].values()) == [1, 3]
     assert result.complete
 
 
@@ -152,7 +201,7 @@ def test_a_cut_off_log_is_read_up_to_the_cut_and_says_so(write):
     [
         (
             json_lines([RECORD]) + b'{"ts": 1, "id\n' + json_lines([RECORD]),
-            "not one JSON record",
+            "not JSON objects",
         ),
         (zeek_tsv([RECORD, RECORD | {"id.resp_h": "10.0.0.999"}, RECORD]), "no readable time or"),
         ((PLAIN + "oops\n" + PLAIN).encode(), "no known protocol"),
@@ -189,5 +238,5 @@ def test_an_unknown_layout_is_unscanned_and_named(data, cause):
 
 def test_times_to_the_minute_do_not_make_a_flood_of_retries():
     minute = datetime.fromtimestamp(START, UTC).strftime("%Y-%m-%d %H:%M")
-    rows = [f"{minute},{CLIENT},{40000 + n},{SERVER},80,tcp,0,60,0,1,0,S0," for n in range(600)]
-    assert named("\n".join([PLAIN.splitlines()[0], *rows]).encode()) == {}
+    lines = [f"{minute},{CLIENT},{40000 + n},{SERVER},80,tcp,0,60,0,1,0,S0," for n in range(600)]
+    assert named("\n".join([PLAIN.splitlines()[0], *lines]).encode()) == {}

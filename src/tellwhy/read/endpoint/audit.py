@@ -9,8 +9,9 @@ from posixpath import basename, join
 
 from tellwhy.core.errors import Unreadable
 from tellwhy.read.endpoint.layouts import AUDIT_LINE
-from tellwhy.read.endpoint.log import CUT_OFF, Act, Deed, Log, Login, Outcome, Witness, origin_of
-from tellwhy.read.endpoint.text import RECENT_LINES, lines_of, looks_cut
+from tellwhy.read.endpoint.log import Act, Deed, Log, Login, Outcome, Witness, origin_of
+from tellwhy.read.endpoint.records import RECENT_LINES, looks_cut
+from tellwhy.read.log_text import CUT_OFF, lines_of
 from tellwhy.read.source import Source
 
 _FIELD = re.compile(r"""(?<![\w\[\]-])([\w\[\]-]++)=(?!')("[^"]*+"|[^\s']*+)""")
@@ -121,7 +122,8 @@ def _of_system_call(event: _Event) -> Iterator[Act]:
     flags = call.get(_OPENS.get(call.get("arch", ""), {}).get(call.get("syscall", ""), ""))
     folder = _text(event.records.get("CWD", {}), "cwd")
     for path in event.paths:
-        name, change = join(folder, _text(path, "name")), path.get("nametype")
+        # The kernels of RHEL 7 call it `objtype`.
+        name, change = join(folder, _text(path, "name")), path.get("nametype", path.get("objtype"))
         if change == "CREATE":
             yield Act(event.machine, Deed.WROTE_FILE, user, program, name)
         elif change == "NORMAL" and flags:

@@ -9,8 +9,9 @@ import msgspec
 
 from tellwhy.core.errors import Unreadable
 from tellwhy.read import worker
-from tellwhy.read.endpoint.log import CUT_OFF, Log
+from tellwhy.read.endpoint.log import Log
 from tellwhy.read.endpoint.windows_events import add_events
+from tellwhy.read.log_text import CUT_OFF
 from tellwhy.read.source import Budget, Source
 
 _HEADER_BYTES = 4096

@@ -3,7 +3,7 @@
 import re
 from enum import Enum
 
-from tellwhy.read.saved_text import head_text
+from tellwhy.read.log_text import is_json, opening
 
 
 class Layout(Enum):
@@ -40,7 +40,7 @@ SYSLOG_LINE = re.compile(
 )
 RFC_5424_LINE = re.compile(
     rf"<\d{{1,3}}>1 {_RFC_3339} (?P<machine>\S++) (?P<program>\S++) \S++ \S++ "
-    r"(?:-|(?:\[[^\]]*+\])++) *+\ufeff?(?P<message>.*)"
+    r"(?:-|(?:\[(?:[^\]\\]|\\.)*+\])++) *+\ufeff?(?P<message>.*)"
 )
 AUDIT_LINE = re.compile(
     r"(?:node=(?P<node>\S++) )?type=(?P<type>\S++) msg=audit\((?P<time>\d{1,11})\.\d++:"
@@ -51,12 +51,9 @@ STRACE_LINE = re.compile(
     r"(?P<call>[a-z_][a-z\d_]*+)\("
 )
 STRACE_ENDING = re.compile(r"\) ++= (?:-?\d|\?)|<unfinished \.\.\.>")
-JSON_REMARK = r"Record \d++|(?:#|//|```).*+"
-"""What evtx_dump, or a person, writes between records."""
 CALL_NUMBERS = re.compile(r"\d{1,3}(?:[ \t]++\d{1,3}){19,}+")
 
 _MARKS = {b"ElfFile\0": Layout.EVTX, b"0\0\0\0LfLe": Layout.EVT, b"LPKSHHRH": Layout.BINARY_JOURNAL}
-_JSON_START = re.compile(rf"(?:\s|{JSON_REMARK})*+\[?\s*+\{{")
 _JSON_KEYS = {
     Layout.JOURNAL: (r'"__REALTIME_TIMESTAMP"',),
     Layout.CALLS_AS_JSON: (r'"syscalls"\s*+:\s*+\[',),
@@ -74,7 +71,6 @@ _UNREAD_STARTS = {
 }
 # A saved chat also has a time, two words and a colon on each line.
 _SIGN_OF_A_SYSTEM = re.compile(r"\d\]:| (?:sudo|su|sshd|kernel|systemd|useradd|usermod):|^<\d")
-_SAMPLE_BYTES = 16 * 1024
 _SAMPLE_LINES = 20
 _REMARKS = ("--", "+++ ", "time->", "#")
 
@@ -83,8 +79,8 @@ def layout_of(head: bytes) -> Layout | None:
     """The layout of a file that starts so, if it is a log or a trace."""
     if marked := _MARKS.get(head[:8]):
         return marked
-    text = head_text(head[:_SAMPLE_BYTES]).lstrip()
-    if _JSON_START.match(text):
+    text = opening(head)
+    if is_json(text):
         found = (
             layout
             for layout, keys in _JSON_KEYS.items()

@@ -14,7 +14,6 @@ MOST_LOGINS = 5_000_000
 MOST_DISTINCT = 1_000_000
 """Kinds of login, and acts. The same login or act at another time adds nothing to this."""
 
-CUT_OFF = "it is cut off in the middle of a record"
 _PAST_THE_LIMIT = (
     f"records past the limit of {MOST_LOGINS:,} logins, or {MOST_DISTINCT:,} distinct events"
 )

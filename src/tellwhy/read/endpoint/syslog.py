@@ -10,9 +10,10 @@ from typing import Any
 from tellwhy.core.errors import Unreadable
 from tellwhy.read.endpoint.audit import AuditEvents
 from tellwhy.read.endpoint.layouts import AUDIT_LINE, MONTHS, RFC_5424_LINE, SYSLOG_LINE
-from tellwhy.read.endpoint.log import CUT_OFF, Log
+from tellwhy.read.endpoint.log import Log
 from tellwhy.read.endpoint.messages import reader_for
-from tellwhy.read.endpoint.text import RECENT_LINES, lines_of, looks_cut, objects_of, seconds_of
+from tellwhy.read.endpoint.records import RECENT_LINES, looks_cut, seconds_of
+from tellwhy.read.log_text import CUT_OFF, lines_of, records_of
 from tellwhy.read.source import Source
 
 _REPEATED = re.compile(r"message repeated (\d{1,9}) times: \[ ?(.*?) ?\]")
@@ -68,7 +69,7 @@ def read_syslog(source: Source, log: Log) -> None:
 def read_journal(source: Source, log: Log) -> None:
     """What `journalctl -o json` and `-o json-pretty` print."""
     messages = _Messages(log)
-    for entry in objects_of(source, log.lost):
+    for entry in records_of(source, log.lost):
         log.read["records"] += 1
         try:
             seconds = int(entry["__REALTIME_TIMESTAMP"]) / 1e6
@@ -121,22 +122,23 @@ def _field(value: Any) -> str:
 def _time_of(line: re.Match[str], latest: float, log: Log) -> float:
     if line["stamp"]:
         return seconds_of(line["stamp"])
-    hours, minutes, seconds = map(int, line["clock"].split(":"))
-    month, day = MONTHS.index(line["month"].lower()) + 1, int(line["day"])
-    if line["year"]:
-        midnight = datetime(int(line["year"]), month, day, tzinfo=UTC).timestamp()
-    else:
+    month, day, year, clock = line.group("month", "day", "year", "clock")
+    if not year:
         log.assumed.add(_NO_YEAR)
-        midnight = _last_midnight(month, day, int(latest // _DAY))
-    return midnight + 3600 * hours + 60 * minutes + seconds
+    midnight = _midnight(month, day, year, int(latest // _DAY))
+    return midnight + 3600 * int(clock[:2]) + 60 * int(clock[3:5]) + int(clock[6:])
 
 
 @lru_cache(maxsize=64)
-def _last_midnight(month: int, day: int, latest_day: int) -> float:
+def _midnight(month: str, day: str, given_year: str | None, latest_day: int) -> float:
+    """The start of a date. With no year, it is the last such date up to some day."""
+    date = (MONTHS.index(month.lower()) + 1, int(day))
+    if given_year:
+        return datetime(int(given_year), *date, tzinfo=UTC).timestamp()
     last_year = datetime.fromtimestamp(latest_day * _DAY, UTC).year
     for year in range(last_year, last_year - 8, -1):
         with suppress(ValueError):  # 29 February
-            midnight = datetime(year, month, day, tzinfo=UTC).timestamp()
+            midnight = datetime(year, *date, tzinfo=UTC).timestamp()
             if midnight <= latest_day * _DAY:
                 return midnight
     raise ValueError("no year has that day")

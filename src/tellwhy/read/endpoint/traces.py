@@ -8,8 +8,7 @@ from itertools import chain, islice
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import Unreadable
 from tellwhy.read.endpoint.layouts import STRACE_ENDING, STRACE_LINE, Layout, layout_of
-from tellwhy.read.endpoint.log import CUT_OFF
-from tellwhy.read.endpoint.text import lines_of, objects_of
+from tellwhy.read.log_text import CUT_OFF, lines_of, records_of
 from tellwhy.read.source import Source
 
 MOST_CALLS = 10_000_000
@@ -45,7 +44,7 @@ def _of_numbers(source: Source) -> Iterator[Artifact]:
 def _of_json(source: Source) -> Iterator[Artifact]:
     lost: Counter[str] = Counter()
     try:
-        for record in objects_of(source, lost):
+        for record in records_of(source, lost):
             name = str(record.get("trace") or record.get("name") or "")
             if isinstance(calls := record.get("syscalls"), list):
                 yield _trace(name, map(str, calls))

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tellwhy.read.endpoint.log import Act, Deed, Log, Login, Outcome, Witness, origin_of
-from tellwhy.read.endpoint.text import objects_of
 from tellwhy.read.endpoint.windows_shapes import WindowsEvent, windows_event
+from tellwhy.read.log_text import records_of
 from tellwhy.read.source import Source
 
 Reader = Callable[[WindowsEvent], Login | Act | None]
@@ -25,7 +25,7 @@ _LSASS = "\\lsass.exe"
 
 def read_windows_json(source: Source, log: Log) -> None:
     """Events that were exported as JSON."""
-    add_events(objects_of(source, log.lost), log)
+    add_events(records_of(source, log.lost), log)
 
 
 def add_events(records: Iterable[dict[str, Any]], log: Log) -> None:

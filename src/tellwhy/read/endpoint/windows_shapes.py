@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from tellwhy.read.endpoint.text import seconds_of
+from tellwhy.read.endpoint.records import seconds_of
 
 Record = Mapping[str, Any]
 
@@ -15,10 +15,12 @@ _MEMBERSHIP = f"membername membersid targetusername targetdomainname targetsid {
 _POSITIONS = {
     1: f"{_PROCESS} _ _ _ _ _ commandline _ user",
     3: f"{_PROCESS} user _ initiated _ _ _ _ _ _ destinationip destinationhostname destinationport",
+    4: "_ state",
     10: "_ _ _ _ _ sourceimage _ _ targetimage grantedaccess calltrace",
     11: f"{_PROCESS} targetfilename",
     13: "_ _ _ _ _ image targetobject details",
     20: "_ _ _ operation user name _ destination",
+    59: "_ _ _ url",
     104: "subjectusername _ channel",
     1102: _SUBJECT,
     4104: "_ _ scriptblocktext",
@@ -28,6 +30,7 @@ _POSITIONS = {
     4648: f"{_SUBJECT} _ targetusername _ _ targetservername _ _ processname ipaddress",
     4656: f"{_SUBJECT} _ _ objectname _ _ _ _ accessmask _ _ _ processname",
     4657: f"{_SUBJECT} objectname objectvaluename _ _ _ _ _ newvalue _ processname",
+    4662: f"{_SUBJECT} _ _ _ _ _ _ _ properties",
     4663: f"{_SUBJECT} _ _ objectname _ _ accessmask _ processname",
     4688: f"{_SUBJECT} _ newprocessname _ _ commandline",
     4697: f"{_SUBJECT} servicename servicefilename",
@@ -148,8 +151,10 @@ def _of_flat(fields: dict[str, Any]) -> WindowsEvent:
     record = WindowsEvent(0, "", 0, "", fields)
     id = int(record.text("eventid", "event_id", "id"))
     data = fields | _lowered(_mapping(fields.get("eventdata")))
+    # Get-WinEvent's list of values has the name of a field of event 4662.
+    values = data.pop("properties") if isinstance(data.get("properties"), list) else None
     if id in _POSITIONS and not _has_its_fields(id, data):
-        data |= _of_properties(id, fields.get("properties")) or _of_message(record.text("message"))
+        data |= _of_properties(id, values) or _of_message(record.text("message"))
     provider = record.text("sourcename", "providername", "provider")
     return WindowsEvent(
         id,
@@ -179,8 +184,8 @@ def _of_message(message: str) -> dict[str, Any]:
         if not indent and not value:
             section = label
         name = _LABELS.get(f"{section}/{label}") or _LABELS.get(label, label)
-        # A task's definition is the one value that runs over several lines.
-        fields.setdefault(name, message if name == "taskcontent" else value)
+        # A task's definition and a list of directory rights run over several lines.
+        fields.setdefault(name, message if name in ("taskcontent", "properties") else value)
     return fields
 
 

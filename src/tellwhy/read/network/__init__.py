@@ -2,9 +2,9 @@
 
 import re
 
+from tellwhy.read.log_text import is_json, opening
 from tellwhy.read.network.layouts import ZEEK_HEADER, find_header
 from tellwhy.read.network.marks import PCAP_MARKS, PCAPNG_BYTE_ORDERS, PCAPNG_MARK, foreign_format
-from tellwhy.read.saved_text import head_text
 from tellwhy.read.source import Format
 
 _READERS = "tellwhy.read.network.readers"
@@ -15,16 +15,15 @@ EVE_LOG = Format("Suricata log", "traffic", f"{_READERS}:eve_logs", together=Tru
 DELIMITED = Format("flow table", "traffic", f"{_READERS}:delimited_table")
 PARQUET = Format("Parquet", "traffic", f"{_READERS}:parquet_table")
 
-_JSON = re.compile(r"(?:(?:#|//|```).*\n)?[\s\[]*\{")
-_ZEEK_CONNECTION = re.compile(r'"id[._]orig_h"\s*:')
+_ZEEK_CONNECTION = re.compile(r'"id(?:[._]|"\s*+:\s*+\{\s*+")orig_h"\s*+:')
 # Zeek's logs that name no connection, which belong with the others all the same.
 _ZEEK_SIDE_LOG = re.compile(
-    r"(capture_loss|dhcp|files|known_\w+|loaded_scripts|notice|ocsp|packet_filter|pe|reporter"
-    r"|software|stats|telemetry|weird|x509)\.(.*\.)?log"
+    r"(analyzer|broker|capture_loss|cluster|config|dhcp|files|known_\w+|loaded_scripts|notice|ocsp"
+    r"|packet_filter|pe|reporter|software|stats|telemetry\w*|traceroute|weird|x509)\.(.*\.)?log"
 )
-_EVE = re.compile(r'"event_type"\s*:\s*"(flow|netflow|dns|alert|stats|tls|http|fileinfo|anomaly)"')
-_HEADER_BYTES = 16 * 1024
-_TEXT_SAMPLE = 64
+# What zeekctl archives beside them, as plain text.
+_ZEEK_REPORT = re.compile(r"(conn-summary|stderr|stdout)\.[\d:_-]{17}\.log")
+_EVE = re.compile(r'"event_type"\s*+:\s*+"(?:flow|netflow|dns|alert|stats|tls|http|fileinfo)"')
 
 
 def recognise(head: bytes, name: str) -> Format | None:
@@ -35,13 +34,12 @@ def recognise(head: bytes, name: str) -> Format | None:
         return FOREIGN
     if head.startswith(b"PAR1"):
         return PARQUET
-    text = head_text(head[:_HEADER_BYTES]).lstrip()
-    if "\0" in text[:_TEXT_SAMPLE]:
-        return None
-    if ZEEK_HEADER.match(text):
+    text = opening(head)
+    if ZEEK_HEADER.match(text) or _ZEEK_REPORT.fullmatch(name):
         return ZEEK_LOG
-    if _JSON.match(text):
+    if is_json(text):
         if _ZEEK_CONNECTION.search(text) or _ZEEK_SIDE_LOG.fullmatch(name):
             return ZEEK_LOG
-        return EVE_LOG if '"timestamp"' in text and _EVE.search(text) else None
+        is_event = _EVE.search(text) or ('"event_type"' in text and '"flow_id"' in text)
+        return EVE_LOG if is_event and '"timestamp"' in text else None
     return DELIMITED if find_header(text) else None

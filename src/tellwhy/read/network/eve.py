@@ -1,4 +1,4 @@
-"""Suricata's eve log: its flow, dns, tls and http events."""
+"""Suricata's eve log: its flow, dns, tls, quic and http events."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import polars as pl
 from tellwhy.read.network import fields
 from tellwhy.read.network.addresses import parse_addresses
 from tellwhy.read.network.dns import PORT, paired
-from tellwhy.read.network.lines import json_rows
+from tellwhy.read.network.rows import json_rows
 from tellwhy.read.network.states import state_from_flags
 from tellwhy.read.network.times import Clock
 from tellwhy.read.network.traffic import TCP, Traffic, turned
@@ -22,22 +22,26 @@ _ENDS = {"timestamp": "ts", "src_ip": "src", "dest_ip": "dst", "src_port": "spor
 _ENDS |= {"dest_port": "dport"}
 _COUNTS = [f"{what}_{way}" for what in ("pkts", "bytes") for way in ("toserver", "toclient")]
 _RECORDS = pl.List(pl.Struct(_texts("rrname rrtype rdata")))
+_GROUPED = pl.Struct(dict.fromkeys(("A", "AAAA"), pl.List(pl.String)))
 _SCHEMA = _texts(" ".join(_ENDS) + " event_type proto app_proto icmp_type") | {
     "flow": pl.Struct(_texts("start end") | dict.fromkeys(_COUNTS, pl.Float64)),
     "tcp": pl.Struct(_texts("tcp_flags_ts tcp_flags_tc")),
     "dns": pl.Struct(
-        _texts("type id rrname rrtype rcode rdata") | {"queries": _RECORDS, "answers": _RECORDS}
+        _texts("type id rrname rrtype rcode rdata")
+        | {"queries": _RECORDS, "answers": _RECORDS, "grouped": _GROUPED}
     ),
     "tls": pl.Struct(_texts("sni")),
+    "quic": pl.Struct(_texts("sni")),
     "http": pl.Struct(_texts("hostname") | {"status": pl.Int32}),
 }
-_EVENTS = ["flow", "dns", "tls", "http", "alert", "netflow"]
+_EVENTS = ["flow", "dns", "tls", "quic", "http", "alert", "netflow"]
 
 
 def read_eve(source: Source, traffic: Traffic) -> None:
     """Add one log."""
     clock = Clock()
     for rows in json_rows(source, _SCHEMA, traffic):
+        traffic.read["records"] += rows.height
         # A flow is logged when it has ended, perhaps long after it began.
         began = pl.when(event_type="flow").then(pl.col("flow").struct["start"])
         rows = rows.rename(_ENDS).with_columns(ts=pl.coalesce(began, "ts"))
@@ -51,7 +55,7 @@ def read_eve(source: Source, traffic: Traffic) -> None:
                 _add_flows(fields.located(events, clock, traffic), clock, traffic)
             elif kind == "dns":
                 _add_queries(fields.located(events, clock, traffic), traffic)
-            elif kind in ("tls", "http"):
+            elif kind in ("tls", "quic", "http"):
                 _add_requests(fields.located(events, clock, traffic), traffic)
             elif kind is None:
                 traffic.lose(events.height, "lines that are not Suricata's events")
@@ -73,7 +77,7 @@ def _add_flows(events: pl.DataFrame, clock: Clock, traffic: Traffic) -> None:
         )
     flags_known = pl.col("src_flags").is_not_null() | (pl.col("proto") != TCP)
     flows = events.with_columns(
-        fields.service(pl.col("app_proto")),
+        fields.services(events["app_proto"]),
         pl.when(flags_known).then(state_from_flags()).alias("state"),
         sport=pl.coalesce("sport", pl.col("icmp_type").cast(pl.Int32, strict=False)),
         duration=clock.seconds(events["end"]) - events["ts"],
@@ -95,14 +99,18 @@ def _add_queries(events: pl.DataFrame, traffic: Traffic) -> None:
         rcode=pl.when(is_answer).then(fields.coded(pl.col("rcode"), fields.REPLY_CODES)),
     )
     traffic.add_queries(paired(messages))
-    listed = messages.select("query", "rdata", "answers").explode("answers")
-    answers = listed.select(
-        name="query", dst=pl.coalesce("rdata", pl.col("answers").struct["rdata"])
+    in_detail = pl.col("answers").list.eval(pl.element().struct["rdata"])
+    lists = (
+        pl.concat_list("rdata"),
+        in_detail,
+        *(pl.col("grouped").struct[t] for t in ("A", "AAAA")),
     )
+    answers = pl.concat(messages.select(name="query", dst=each).explode("dst") for each in lists)
     traffic.add_answers(answers.with_columns(parse_addresses(answers["dst"])))
 
 
 def _add_requests(events: pl.DataFrame, traffic: Traffic) -> None:
-    events = events.unnest("tls", "http")
-    traffic.add_requests(events.with_columns(name=pl.coalesce("sni", "hostname")))
+    events = events.unnest("http")
+    name = pl.coalesce(pl.col("tls").struct["sni"], pl.col("quic").struct["sni"], "hostname")
+    traffic.add_requests(events.with_columns(name=name))
     traffic.add_web_replies(events)

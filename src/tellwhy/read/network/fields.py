@@ -1,13 +1,14 @@
 """The cells of a log's records, as the values of the traffic tables."""
 
+import re
 import socket
+from collections.abc import Callable
 
 import polars as pl
 
 from tellwhy.read.network.addresses import is_ipv4, parse_addresses
 from tellwhy.read.network.times import Clock
 from tellwhy.read.network.traffic import ICMP, ICMPV6, SERVICE, SERVICES, TCP, UDP, Traffic
-from tellwhy.read.tables.numbers import typed_columns
 
 _PROTOCOLS = {"icmp": ICMP, "igmp": 2, "tcp": TCP, "udp": UDP, "gre": 47, "esp": 50, "sctp": 132}
 _PROTOCOLS |= dict.fromkeys(("icmp6", "icmpv6", "ipv6-icmp"), ICMPV6)
@@ -15,7 +16,13 @@ _PROTOCOLS |= dict.fromkeys(("icmp6", "icmpv6", "ipv6-icmp"), ICMPV6)
 _PROTOCOLS |= dict.fromkeys(("rtp", "rtcp", "udt"), UDP)
 _PROTOCOLS |= {"ipip": 4, "ipnip": 4, "ipv6": 41, "rsvp": 46, "ah": 51, "eigrp": 88, "ospf": 89}
 _PROTOCOLS |= {"pim": 103, "vrrp": 112, "l2tp": 115, "ip": 0, "unas": 255, "unknown_transport": 255}
-_NOT_IP = ["arp", "rarp", "llc", "lldp", "man", "ipx/spx", "stp", "loop"]
+_NOT_IP = -1
+_PROTOCOLS |= dict.fromkeys("arp rarp llc lldp man ipx/spx stp loop".split(), _NOT_IP)
+
+# `ftp-data` and `tftp` are not FTP, and Zeek puts `-` before a service that it ruled out.
+_FAMILIAR_SERVICE = rf"(?:^|[, ])({'|'.join(SERVICES)})2?(?:$|[, ])"
+
+_SPREADSHEET_PORT = re.compile(r"(\d{1,5})(?:(?<!\d{3})\W(\d{3}))?(?:[.,]0++)?")
 
 ETHERNET_HEADER = 14
 
@@ -27,10 +34,10 @@ REPLY_CODES = {"NOERROR": 0, "FORMERR": 1, "SERVFAIL": 2, "NXDOMAIN": 3, "REFUSE
 def located(rows: pl.DataFrame, clock: Clock, traffic: Traffic) -> pl.DataFrame:
     """The rows that say when, from whom and to whom, with those and their ports as numbers."""
     if "proto" in rows.columns:
-        name = pl.col("proto").cast(pl.String).str.to_lowercase()
-        ip_rows = rows.filter(~name.is_in(_NOT_IP).fill_null(False))
+        proto = by_value(rows["proto"], lambda name: coded(name, _PROTOCOLS))
+        ip_rows = rows.with_columns(proto).filter(proto.ne_missing(_NOT_IP))
         traffic.leave_out(rows.height - ip_rows.height, "records that are not of IP, such as ARP")
-        rows = ip_rows.with_columns(coded(name, _PROTOCOLS)).drop_nulls("proto")
+        rows = ip_rows.drop_nulls("proto")
         traffic.lose(ip_rows.height - rows.height, "records of no known protocol")
     total = rows.height
     rows = rows.with_columns(parse_addresses(rows["src"]), parse_addresses(rows["dst"]))
@@ -45,6 +52,8 @@ def numbers(rows: pl.DataFrame, *names: str) -> pl.DataFrame:
     present = [rows[name] for name in names if name in rows]
     plain = [column.cast(pl.Float64, strict=False) for column in present]
     if any(new.null_count() > old.null_count() for new, old in zip(plain, present, strict=True)):
+        from tellwhy.read.tables.numbers import typed_columns
+
         typed = typed_columns([column.cast(pl.String) for column in present])
         plain = [column.cast(pl.Float64, strict=False) for column in typed]
     absent = [pl.lit(None, pl.Float64).alias(name) for name in names if name not in rows]
@@ -65,10 +74,22 @@ def coded(names: pl.Expr, codes: dict[str, int]) -> pl.Expr:
     return by_name.fill_null(text.cast(pl.Float64, strict=False).cast(pl.Int32, strict=False))
 
 
-def service(names: pl.Expr) -> pl.Expr:
-    """The first familiar service in a list of them."""
-    text = names.cast(pl.String).str.to_lowercase().str.replace("tls", "ssl", literal=True)
-    return text.str.extract("|".join(SERVICES), 0).cast(SERVICE).alias("service")
+def by_value(column: pl.Series, meaning: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
+    """What each cell means, worked out once for each of a column's few distinct values."""
+    cells = column.to_frame("cell")
+    meanings = cells.unique().with_columns(meaning(pl.first()).alias("meaning"))
+    meant = cells.join(meanings, on="cell", how="left", nulls_equal=True, maintain_order="left")
+    return meant["meaning"].alias(column.name)
+
+
+def services(names: pl.Series) -> pl.Series:
+    """The first familiar service in each list of them."""
+
+    def first(listed: pl.Expr) -> pl.Expr:
+        text = listed.str.to_lowercase().str.replace("tls", "ssl", literal=True)
+        return text.str.extract(_FAMILIAR_SERVICE).cast(SERVICE)
+
+    return by_value(names, first).alias("service")
 
 
 def payload(size: pl.Expr, packets: pl.Expr, link_header: pl.Expr | int = 0) -> pl.Expr:
@@ -82,21 +103,18 @@ def payload(size: pl.Expr, packets: pl.Expr, link_header: pl.Expr | int = 0) -> 
 
 
 def _ports(ports: pl.Series) -> pl.Series:
-    if (
-        ports.dtype == pl.String
-        and ports.cast(pl.Int32, strict=False).null_count() > ports.null_count()
-    ):
-        ports = ports.str.replace(r"^(\d\d?)\W(\d{3})$", "$1$2")  # a spreadsheet's thousands mark
-    as_numbers = ports.cast(pl.Float64, strict=False).cast(pl.Int32, strict=False)
-    spelled = ports.filter(as_numbers.is_null()).drop_nulls().unique()
+    numbers = ports.cast(pl.Int32, strict=False)
+    spelled = ports.filter(numbers.is_null()).drop_nulls().unique()
     if not len(spelled):
-        return as_numbers
+        return numbers
     named = {text: _port(str(text)) for text in spelled}
-    return as_numbers.fill_null(ports.replace_strict(named, default=None, return_dtype=pl.Int32))
+    return numbers.fill_null(ports.replace_strict(named, default=None, return_dtype=pl.Int32))
 
 
 def _port(text: str) -> int | None:
     """Argus writes ICMP's type in hexadecimal, and ports by name unless it is told not to."""
+    if number := _SPREADSHEET_PORT.fullmatch(text):
+        return int(number[1] + (number[2] or ""))
     try:
         return int(text, 16) & 0xFF if text.startswith("0x") else socket.getservbyname(text)
     except (OSError, ValueError):

@@ -70,24 +70,31 @@ def _two_way_flows(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     rows = fields.as_text(rows, "state", "service")
     rows = rows.with_columns(_packets_or_guess("src"), _packets_or_guess("dst"))
 
-    written = pl.col("state").str.to_uppercase()
-    in_zeeks_terms = written.cast(STATE, strict=False)
-    from_argus = (written.is_not_null() & in_zeeks_terms.is_null()) | (layout is layouts.ARGUS)
-    has_flags = written.str.contains("_", literal=True)
-    rows = rows.with_columns(
-        flags_from_letters(written.str.extract(pattern)).alias(f"{end}_flags")
-        for end, pattern in (("src", "(.*)_"), ("dst", "_(.*)"))
-    )
+    rows = rows.hstack(fields.by_value(rows["state"], _state_told).struct.unnest())
+    from_argus = pl.col("in_other_terms") | (layout is layouts.ARGUS)
+    has_flags = pl.col("has_flags")
     if not _counts_payload(rows):
         rows = rows.with_columns(
             _payload(end, fields.ETHERNET_HEADER * from_argus.cast(pl.Int32), flags_known=has_flags)
             for end in ("src", "dst")
         )
-    by_word = written.replace_strict(_ARGUS_STATES, default=None, return_dtype=pl.String)
     by_flags = pl.when(has_flags | (pl.col("proto") != TCP)).then(state_from_flags())
     return rows.with_columns(
-        fields.service(pl.col("service")),
-        state=pl.coalesce(in_zeeks_terms, by_flags, by_word.cast(STATE)),
+        fields.services(rows["service"]), state=pl.coalesce("in_zeeks_terms", by_flags, "by_word")
+    )
+
+
+def _state_told(written: pl.Expr) -> pl.Expr:
+    """A state is written in Zeek's terms, as a word of Argus's, or as the flags of each end."""
+    written = written.str.to_uppercase()
+    in_zeeks_terms = written.cast(STATE, strict=False)
+    return pl.struct(
+        in_zeeks_terms=in_zeeks_terms,
+        in_other_terms=written.is_not_null() & in_zeeks_terms.is_null(),
+        by_word=written.replace_strict(_ARGUS_STATES, default=None, return_dtype=STATE),
+        has_flags=written.str.contains("_", literal=True),
+        src_flags=flags_from_letters(written.str.extract("(.*)_")),
+        dst_flags=flags_from_letters(written.str.extract("_(.*)")),
     )
 
 

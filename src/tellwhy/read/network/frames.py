@@ -120,7 +120,7 @@ class _Pcapng:
             whole = astray.min(initial=len(sizes))
             parts.append(self._frames(octets, bounds[:whole]))
             start = int(bounds[whole])
-            if _order_of_section(data, start) in (None, self._order):
+            if _order_of_section(data, start) in (None, self._order) or self.damage:
                 break
         if len(astray):
             self.damage = _IMPOSSIBLE_LENGTH

@@ -9,7 +9,7 @@ _MOST_TITLE_LINES = 20
 _FEWEST_FAMILIAR = 5
 ZEEK_HEADER = re.compile(r"#separator |#fields\t")
 # Every file that no other reader claims comes here, so most lines are turned away by this alone.
-_FAMILIAR_WORD = re.compile(r"(?i)dst|dest|resp_h|daddr|ipkt|fwd")
+_FAMILIAR_WORDS = ("dst", "dest", "resp_h", "daddr", "ipkt", "fwd")
 
 
 @dataclass(frozen=True)
@@ -122,10 +122,10 @@ class Header:
     layout: Layout
 
 
-def find_header(head: str) -> Header | None:
+def find_header(opening: str) -> Header | None:
     """The header of a flow table, below any title."""
-    for number, line in enumerate(head.splitlines()[:_MOST_TITLE_LINES]):
-        if not _FAMILIAR_WORD.search(line):
+    for number, line in enumerate(opening.split("\n", _MOST_TITLE_LINES)[:_MOST_TITLE_LINES]):
+        if not any(map(line.lower().__contains__, _FAMILIAR_WORDS)):
             continue
         separator = max(_SEPARATORS, key=line.count)
         names = line.split(separator)

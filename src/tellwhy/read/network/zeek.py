@@ -1,18 +1,20 @@
 """Zeek's logs. A record is known by its fields, so logs can be joined, renamed or mixed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import polars as pl
 
 from tellwhy.core.errors import Unreadable
+from tellwhy.read.log_text import batches_of_lines, is_json, opening
 from tellwhy.read.network import fields
 from tellwhy.read.network.addresses import parse_addresses
 from tellwhy.read.network.layouts import ZEEK, ZEEK_HEADER
-from tellwhy.read.network.lines import batches_of_lines, delimited_rows, json_rows, whole_rows
+from tellwhy.read.network.rows import BATCH_LETTERS, delimited_rows, json_rows, whole_rows
 from tellwhy.read.network.times import Clock
 from tellwhy.read.network.traffic import STATE, Traffic
-from tellwhy.read.saved_text import head_text
 from tellwhy.read.source import Source
 
 _ID_FIELDS = {"src": "orig_h", "dst": "resp_h", "sport": "orig_p", "dport": "resp_p"}
@@ -20,13 +22,28 @@ _COUNTS = [f"{end}_{what}" for end in ("orig", "resp") for what in ("bytes", "pk
 _WRONG_PASSWORD = ["KDC_ERR_PREAUTH_FAILED", "KDC_ERR_C_PRINCIPAL_UNKNOWN"]
 _MOST_HEADERS = 200
 _OTHER_RECORDS = "Zeek records that no behaviour is measured from"
+_SETTING = re.compile(r"^#(set_separator|empty_field|unset_field).(.*)", re.MULTILINE)
+_SEPARATOR = re.compile(r"#separator (?:\\x([0-7][0-9a-f])|([!-~]))\n")
+_NESTED_ID = re.compile(r'"id"\s*+:\s*+\{\s*+"orig_h"')
+
+
+class _Dialect(NamedTuple):
+    """The marks that a log's header declares. Each is a setting of the sensor."""
+
+    separator: str = "\t"
+    set_separator: str = ","
+    empty_field: str = "(empty)"
+    unset_field: str = "-"
 
 
 def read_zeek(source: Source, traffic: Traffic) -> None:
     """Add one log, written as tab-separated values or as JSON."""
-    head, clock = head_text(source.head), Clock()
-    is_tsv = ZEEK_HEADER.match(head.lstrip())
-    for rows in _tsv(source, traffic) if is_tsv else _json(source, head, traffic):
+    head, clock = opening(source.head), Clock()
+    if not (ZEEK_HEADER.match(head) or is_json(head)):
+        traffic.leave_out(1, "of Zeek's own reports, which hold no records")
+        return
+    for rows in _json(source, head, traffic) if is_json(head) else _tsv(source, _dialect(head)):
+        traffic.read["records"] += rows.height
         add_records(rows, clock, traffic)
 
 
@@ -52,18 +69,32 @@ def add_records(rows: pl.DataFrame, clock: Clock, traffic: Traffic) -> None:
 
 
 def _json(source: Source, head: str, traffic: Traffic) -> Iterator[pl.DataFrame]:
-    prefix = "id_" if '"id_orig_h"' in head else "id."
-    names = {prefix + _ID_FIELDS[n] if n in _ID_FIELDS else n: n for n in ZEEK.spellings}
-    schema = dict.fromkeys(names, pl.String()) | {"answers": pl.List(pl.String)}
-    for rows in json_rows(source, schema, traffic):
-        yield rows.rename(names).with_columns(pl.col("answers").list.join(","))
+    """Zeek writes `id.orig_h`, or `id_orig_h` if told to, and log shippers nest the two."""
+    is_nested = _NESTED_ID.search(head)
+    prefix = "" if is_nested else "id_" if '"id_orig_h"' in head else "id."
+    ends = {prefix + theirs: ours for ours, theirs in _ID_FIELDS.items()}
+    of_ends = dict.fromkeys(ends, pl.String())
+    schema = {name: pl.String() for name in ZEEK.spellings if name not in _ID_FIELDS}
+    nested = {"answers": pl.List(pl.String)} | (
+        {"id": pl.Struct(of_ends)} if is_nested else of_ends
+    )
+    for rows in json_rows(source, schema | nested, traffic):
+        flat = rows.unnest(pl.selectors.struct()).rename(ends)
+        yield flat.with_columns(pl.col("answers").list.join(","))
 
 
-def _tsv(source: Source, traffic: Traffic) -> Iterator[pl.DataFrame]:
+def _dialect(head: str) -> _Dialect:
+    settings = dict(_SETTING.findall(head))
+    if declared := _SEPARATOR.match(head):
+        settings["separator"] = declared[2] or chr(int(declared[1], 16))
+    return _Dialect(**settings)
+
+
+def _tsv(source: Source, dialect: _Dialect) -> Iterator[pl.DataFrame]:
     header = ""
-    for batch in batches_of_lines(source):
+    for batch in batches_of_lines(source, BATCH_LETTERS):
         # Rotations that were joined into one file each bring their own header.
-        continued, *sections = ("\n" + batch).split("\n#fields\t")
+        continued, *sections = ("\n" + batch).split(f"\n#fields{dialect.separator}")
         under: dict[str, list[str]] = defaultdict(list, {header: [continued]} if header else {})
         for section in sections:
             header, _, lines = section.partition("\n")
@@ -71,24 +102,24 @@ def _tsv(source: Source, traffic: Traffic) -> Iterator[pl.DataFrame]:
         if len(under) > _MOST_HEADERS:
             raise Unreadable(f"past the limit of {_MOST_HEADERS} kinds of log joined in one file")
         for names, parts in under.items():
-            rows = _cells(names.split("\t"), "\n".join(parts), source)
-            traffic.read["records"] += rows.height
-            yield rows
+            yield _cells(names.split(dialect.separator), "\n".join(parts), dialect, source)
     if not header:
-        raise Unreadable("a Zeek log with no tab-separated #fields line")
+        raise Unreadable("a Zeek log with no #fields line that uses its #separator")
 
 
-def _cells(names: list[str], lines: str, source: Source) -> pl.DataFrame:
+def _cells(names: list[str], lines: str, dialect: _Dialect, source: Source) -> pl.DataFrame:
     rows = delimited_rows(
-        "\t",
+        dialect.separator,
         len(names),
         ZEEK.positions(names) or {"ts": 0},
-        whole_rows(lines, "\t", len(names), source),
+        whole_rows(lines, dialect.separator, len(names), source),
         quote_char=None,
         comment_prefix="#",
-        null_values=["-", "(empty)"],
+        null_values=[dialect.unset_field, dialect.empty_field],
     )
-    return rows.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
+    answers = pl.selectors.by_name("answers", require_all=False)
+    rows = rows.with_columns(answers.str.replace_all(dialect.set_separator, ",", literal=True))
+    return rows.filter(pl.coalesce(pl.all()).str.strip_chars() != "")
 
 
 def connections(rows: pl.DataFrame) -> pl.DataFrame:
@@ -101,10 +132,12 @@ def connections(rows: pl.DataFrame) -> pl.DataFrame:
         believable = (counted <= on_wire - 28 * packets).fill_null(counted.is_not_null())
         return pl.when(believable).then(counted).otherwise(fields.payload(on_wire, packets))
 
-    state = pl.col("conn_state").str.to_uppercase().cast(STATE, strict=False)
     rows = fields.as_text(rows, "conn_state", "service")
+    state = fields.by_value(
+        rows["conn_state"], lambda s: s.str.to_uppercase().cast(STATE, strict=False)
+    )
     return fields.numbers(rows, "duration", *_COUNTS).with_columns(
-        fields.service(pl.col("service")),
+        fields.services(rows["service"]),
         state=state,
         src_bytes=sent("orig"),
         dst_bytes=sent("resp"),
