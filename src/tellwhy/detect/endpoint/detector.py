@@ -12,9 +12,11 @@ from tellwhy.detect.endpoint.acts import find_techniques
 from tellwhy.detect.endpoint.attempts import callers_of, total
 from tellwhy.detect.endpoint.behaviours import SIGNALS
 from tellwhy.detect.endpoint.guessing import find_guessing
+from tellwhy.detect.endpoint.listed import find_listed
 from tellwhy.detect.network.allow_list import AllowList
 from tellwhy.detect.network.hosts import Finding, Host, describe_host, timeline_of
 from tellwhy.detect.network.phrases import instant
+from tellwhy.detect.network.threat_lists import has_lists
 from tellwhy.read.endpoint.log import Log
 
 _NAMED_CAUSES = 5
@@ -30,7 +32,8 @@ def candidate_hosts(artifact: Artifact, knowledge: Knowledge) -> Iterator[Artifa
         total(callers.pop(host).failed) for host in list(callers) if allowed.allows(host)
     )
     found: dict[str, list[Finding]] = defaultdict(list)
-    for finding in (*find_guessing(callers, log), *find_techniques(log, allowed)):
+    listed = find_listed(callers, log, knowledge) if has_lists(knowledge) else ()
+    for finding in (*find_guessing(callers, log), *find_techniques(log, allowed), *listed):
         found[finding.host].append(finding)
     for name in sorted(found, key=lambda name: (-max(f.value for f in found[name]), name)):
         host = Host(sorted(found[name], key=lambda finding: (-finding.value, finding.start)))

@@ -22,9 +22,11 @@ from tellwhy.detect.network.floods import find_floods
 from tellwhy.detect.network.generated import FEWEST_DOMAINS, find_generated_domains
 from tellwhy.detect.network.guessing import TRIES, find_guessing, find_refused_logins
 from tellwhy.detect.network.hosts import SIGNALS, Finding, Host, describe_host, timeline_of, whole
+from tellwhy.detect.network.listed import find_listed
 from tellwhy.detect.network.lookups import distinct_lookups
 from tellwhy.detect.network.scans import find_scans
 from tellwhy.detect.network.scene import Scene, rows_by_host
+from tellwhy.detect.network.threat_lists import has_lists
 from tellwhy.detect.network.trained import find_flagged
 from tellwhy.detect.network.traits import END, often
 from tellwhy.detect.network.tunnels import find_oversized_queries, find_tunnels
@@ -87,6 +89,8 @@ def _of_the_whole(scene: Scene) -> Iterator[Finding]:
         lookups = distinct_lookups(scene, FEWEST_DOMAINS)
         yield from find_tunnels(lookups, scene)
         yield from find_generated_domains(lookups, scene)
+    if has_lists(scene.knowledge):
+        yield from find_listed(scene)
     if baseline := scene.knowledge.baseline("traffic"):
         yield from find_departures(scene, baseline)
     if model := scene.knowledge.model("traffic"):

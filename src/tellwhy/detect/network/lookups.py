@@ -47,5 +47,5 @@ def distinct_lookups(scene: Scene, fewest: int) -> pl.DataFrame:
 
 def without_relays(found: pl.DataFrame, *keys: str) -> pl.DataFrame:
     """Drop a resolver that only passes on what a client in the same rows asked it."""
-    asked = found.select(*keys, src=pl.col("servers")).explode("src")
-    return found.join(asked, on=["src", *keys], how="anti")
+    asked = found.explode("servers").filter(pl.col("servers") != pl.col("src"))
+    return found.join(asked, left_on=["src", *keys], right_on=["servers", *keys], how="anti")

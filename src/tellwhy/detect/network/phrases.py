@@ -44,6 +44,11 @@ def size(count: float) -> str:
     return f"{count:.0f} bytes"
 
 
+def times(count: int) -> str:
+    """`once`, `1,200 times`."""
+    return "once" if count == 1 else f"{count:,} times"
+
+
 def listed(items: Sequence[str], total: int | None = None) -> str:
     """`a, b and c`, or `a, b, c and 12 more`."""
     shown = list(items[:MOST_NAMED])

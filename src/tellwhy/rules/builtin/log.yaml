@@ -145,6 +145,22 @@
     match: [{logs.cleared_or_stopped: 1}]
     no_match: [{persistence.installed: 1}]
 
+- id: listed.login
+  kind: log_host
+  when: {listed.logged_in: true}
+  floor: malicious
+  examples:
+    match: [{listed.logged_in: 1}]
+    no_match: [{listed.connected: 1}]
+
+- id: listed.connection
+  kind: log_host
+  when: {listed.connected: true}
+  floor: malicious
+  examples:
+    match: [{listed.connected: 1}]
+    no_match: [{listed.logged_in: 1}]
+
 - id: intrusion.several_stages
   kind: log_host
   when: {intrusion.stages: {at_least: 3}}

@@ -199,6 +199,32 @@
     match: [{upload.megabytes_to_rare_host: 500}]
     no_match: [{upload.megabytes_to_rare_host: 10}]
 
+# A site's lists are its own word. But filters and browsers look up names that they never call, and
+# a listed address may only be reading a public server.
+- id: listed.called
+  kind: traffic_host
+  when: {listed.contacted: true}
+  floor: malicious
+  examples:
+    match: [{listed.contacted: 1}]
+    no_match: [{listed.looked_up: 1}]
+
+- id: listed.name_asked_for
+  kind: traffic_host
+  when: {listed.looked_up: true}
+  floor: suspicious
+  examples:
+    match: [{listed.looked_up: 1}]
+    no_match: [{listed.contacted: 1}]
+
+- id: listed.caller_answered
+  kind: traffic_host
+  when: {listed.called_in: true}
+  floor: suspicious
+  examples:
+    match: [{listed.called_in: 1}]
+    no_match: [{listed.contacted: 1}]
+
 - id: baseline.departed
   kind: traffic_host
   when: {baseline.departure: {at_least: 1}}
