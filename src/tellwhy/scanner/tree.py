@@ -20,7 +20,7 @@ from tellwhy.rules.rulebook import check_rule, with_builtin
 from tellwhy.scanner.judge import Judge, give_up
 
 _BATCH_BYTES = 4 * limits.MEGABYTE
-_BYTES_OF_A_LINE = 512
+_BYTES_OF_A_LINE = 1024
 
 
 def _cause_or_raise(error: Exception) -> str:

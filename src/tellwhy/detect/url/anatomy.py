@@ -7,7 +7,7 @@ the link down than about where it leads.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from string import ascii_lowercase, digits
 
@@ -46,9 +46,25 @@ class Sites:
         """One link to each host."""
         popularity: Popularity = batch.knowledge.model("popularity")
         self.bands, self.citations = popularity.look_up([link.domain for link in links])
-        subdomains, names, self.endings, kinds = zip(*_taken_apart(links), strict=True)
+        subdomains, names, self.endings = ([""] * len(links) for _ in range(3))
+        kinds, official = bytearray(len(links)), brand_domains()
+        for site, link in enumerate(links):
+            host, domain = link.host, link.domain
+            name, _, ending = domain.partition(".")
+            if service := service_of(host, domain):
+                kinds[site], self.endings[site] = service, domain
+            elif host and not _is_public(ending):
+                kinds[site] = INTERNAL if is_internal(host) else IP_ADDRESS
+            elif domain in official:
+                kinds[site] = OFFICIAL
+            else:
+                names[site], self.endings[site] = name, ending
+                if host != domain:
+                    subdomains[site] = host[: -len(domain)].removeprefix("www.")[:-1]
+                if link.platform:
+                    kinds[site] = TENANT
         self.subdomains, self.names = Lines(subdomains), Lines(names)
-        self.kinds = np.frombuffer(bytes(kinds), np.uint8)
+        self.kinds = np.frombuffer(kinds, np.uint8)
 
 
 class Anatomy:
@@ -65,7 +81,7 @@ class Anatomy:
 
     def of_each_link(self, site_texts: Sequence[str]) -> list[str]:
         """A text of each site, repeated for each link to it."""
-        return list(map(site_texts.__getitem__, self._places))
+        return [site_texts[site] for site in self._places]
 
     @cached_property
     def encoded_fronts(self) -> dict[int, str]:
@@ -112,23 +128,6 @@ class Anatomy:
     def rows_on(self, *kinds: int) -> list[int]:
         """The links whose site is of one of these kinds."""
         return [row for kind in kinds for row in self.is_on(kind).nonzero()[0].tolist()]
-
-
-def _taken_apart(links: list[Link]) -> Iterator[tuple[str, str, str, int]]:
-    """Each host's subdomain, name, ending and kind."""
-    official, ordinary = brand_domains(), Service.NONE
-    for link in links:
-        host, domain = link.host, link.domain
-        name, _, ending = domain.partition(".")
-        if service := service_of(host, domain):
-            yield "", "", domain, service
-        elif host and not _is_public(ending):
-            yield "", "", "", INTERNAL if is_internal(host) else IP_ADDRESS
-        elif domain in official:
-            yield "", "", "", OFFICIAL
-        else:
-            subdomain = host[: -len(domain)].removeprefix("www.")[:-1]
-            yield subdomain, name, ending, TENANT if link.platform else ordinary
 
 
 @lru_cache(4096)

@@ -25,7 +25,7 @@ class DomainSet:
         self._names = {entry[:-2] for entry in self._entries if entry.endswith(".*")}
 
     def __contains__(self, domain: str) -> bool:
+        if domain in self._entries:
+            return True
         name, _, ending = domain.partition(".")
-        return domain in self._entries or (
-            name in self._names and _COUNTRY_ENDING.fullmatch(ending) is not None
-        )
+        return name in self._names and _COUNTRY_ENDING.fullmatch(ending) is not None
