@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from fuzz import milter, seeds
+from fuzz import attachments, milter, seeds
 from tellwhy import Result, Scanner, TellwhyError
 from tellwhy.core.artifact import Artifact
 from tellwhy.read import formats
@@ -16,6 +16,7 @@ from tellwhy.read.lines import read_lines
 from tellwhy.read.tables import read_table
 from tellwhy.report.records import json_lines
 from tellwhy.site.feeds.formats import read_indicators
+from tests.attachments.containers import udf_of
 
 _UNFORESEEN = "could not be read ("
 """How an exception that no reader or detector expected is reported."""
@@ -29,6 +30,10 @@ class Target(NamedTuple):
 
 def _scan_file(name: str, data: bytes) -> None:
     _judge(formats.read(in_memory(name, name, data)))
+
+
+def _scan_packed(pack: Callable[[bytes], bytes], name: str, data: bytes) -> None:
+    _scan_file(name, pack(data))
 
 
 def _scan_lines(kind: str, name: str, data: bytes) -> None:
@@ -68,6 +73,14 @@ TARGETS = {
     "outlook": Target(_scan_file, seeds.outlook),
     "archives": Target(_scan_file, seeds.archives),
     "documents": Target(_scan_file, seeds.documents),
+    "pdf-objects": Target(attachments.check_pdf_objects, attachments.pdf_objects),
+    "office-parts": Target(
+        partial(_scan_packed, attachments.as_package), attachments.package_parts
+    ),
+    "office-streams": Target(
+        partial(_scan_packed, attachments.as_compound_file), attachments.compound_streams
+    ),
+    "udf": Target(partial(_scan_packed, udf_of), attachments.udf_descriptors),
     "programs": Target(_scan_file, seeds.programs),
     "captures": Target(_scan_file, seeds.captures),
     "traffic-logs": Target(_scan_file, seeds.traffic_logs),

@@ -89,6 +89,30 @@ def iso_of(files, *, root_contains_itself=False):
     return bytes(16 * SECTOR) + b"".join(part.ljust(SECTOR, b"\0") for part in sectors) + content
 
 
+def udf_descriptors(name, data):
+    """The first 512 bytes of each sector of a UDF image with one file, from its anchor on."""
+
+    def descriptor(tag, numbers, rest=b""):
+        fields = bytearray(struct.pack("<H", tag).ljust(512, b"\0"))
+        for at, number in numbers.items():
+            struct.pack_into("<I", fields, at, number)
+        return bytes(fields[: 512 - len(rest)] + rest)
+
+    def file_entry(content):
+        return descriptor(261, {34: 3, 172: len(content)}, content.ljust(336, b"\0"))
+
+    listing = struct.pack("<H17xB4xI10x", 257, len(name) + 1, 2) + b"\x08" + name.encode()
+    volume = [descriptor(2, {20: 257}), descriptor(5, {188: 259}), descriptor(6, {252: 0})]
+    return b"".join([*volume, descriptor(256, {404: 1}), file_entry(listing), file_entry(data)])
+
+
+def udf_of(descriptors):
+    marks = b"".join(mark.ljust(SECTOR, b"\0") for mark in (b"\0BEA01", b"\0NSR02"))
+    starts = range(0, max(len(descriptors), 17 * 512), 512)
+    sectors = (descriptors[at : at + 512].ljust(SECTOR, b"\0") for at in starts)
+    return (bytes(16 * SECTOR) + marks).ljust(256 * SECTOR, b"\0") + b"".join(sectors)
+
+
 def winmail_of(files, body=""):
     def attribute(level, id, data):
         return (

@@ -17,6 +17,8 @@ from tests.attachments.containers import (
     iso_of,
     sevenzip_of,
     tar_of,
+    udf_descriptors,
+    udf_of,
     winmail_of,
     zip_of,
 )
@@ -68,6 +70,11 @@ def test_a_single_compressed_file_keeps_its_name(scan, ending, module):
 def test_long_names_in_a_tar_are_read(scanner, format):
     name = "földer/" * 30 + "run.ps1"
     assert verdicts(scanner.scan(tar_of({name: b.DROPPER}, format=format))) == {name: "malicious"}
+
+
+def test_a_disc_image_may_have_udf_alone(scanner):
+    image = udf_of(udf_descriptors("run.ps1", b.DROPPER))
+    assert verdicts(scanner.scan(image)) == {"run.ps1": "malicious"}
 
 
 def test_both_of_two_joined_zips_are_read(scanner):
