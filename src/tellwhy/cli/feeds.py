@@ -11,8 +11,6 @@ from tellwhy.site.feeds.importing import Import, feed_path, import_feed
 from tellwhy.site.feeds.stored import Feed, load_feeds
 from tellwhy.site.home import Home
 
-_MOST_NAMED = 3
-
 _EXAMPLES = """\b
 Examples:
   tellwhy feeds import urlhaus.csv --name urlhaus --days 7
@@ -98,12 +96,13 @@ def _day(seconds: int) -> str:
 
 
 def _name_what_was_left_out(report: Import) -> None:
-    for values, why in (
+    for left_out, why in (
         (report.too_broad, "hosts that many people share, which only [block] can list"),
-        (report.unusable, "not a public link, host, sender or digest"),
+        (report.garbled, "not a public link, host, sender or digest"),
+        (report.unsupported, "ranges of addresses, or other kinds of indicator"),
     ):
-        if values:
-            examples = ", ".join([value[:60] for value in values if value][:_MOST_NAMED])
-            click.echo(defanged(f"  Left out {len(values):,}: {why}. {examples}".rstrip()))
+        if left_out.number:
+            examples = ", ".join(left_out.examples)
+            click.echo(defanged(f"  Left out {left_out.number:,}: {why}. {examples}".rstrip()))
     if report.out_of_date:
         click.echo(f"  Left out {report.out_of_date:,}: expired, or not valid yet.")

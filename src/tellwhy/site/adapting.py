@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binom
+from scipy.special import bdtr
 
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
@@ -19,7 +19,7 @@ from tellwhy.scanner.tree import TreeScanner
 from tellwhy.site.figures import Figures, Outcome
 from tellwhy.site.history import Sorted, learn_senders, mail_meant, note_senders, noted
 from tellwhy.site.home import Home
-from tellwhy.site.lessons import Lesson, Lessons, Rows, measure
+from tellwhy.site.lessons import Lesson, Lessons, measure
 from tellwhy.site.own_model import install
 from tellwhy.site.store import audit
 from tellwhy.site.store.database import Store
@@ -119,12 +119,8 @@ def _adapt_model(
     is_repeat = lessons.learned_by(current).mean() > 0.1
     rival, name = (shipped, "shipped model") if is_repeat else (current, "model in use")
 
-    flagged = np.zeros(len(lessons.unwanted), np.bool_)
-    for fitted, held_back in trial.folds():
-        # Thresholds come from folds of their own, so that the held-back mail sets nothing.
-        thresholds = _thresholds(trial, fitted, budget)
-        decision = trial.rulings(held_back).decide(trial.log_odds(fitted, held_back), thresholds)
-        flagged[held_back] = decision.grades > 0
+    # Each fold meets thresholds that were set without it.
+    flagged = trial.flagged(lambda fold: _thresholds(trial, budget, fold))
     before = Figures.of(trial.flagged_by(rival), lessons.unwanted)
     after = Figures.of(flagged, lessons.unwanted)
     without = [message for digest, message in earlier.items() if digest not in given]
@@ -133,20 +129,20 @@ def _adapt_model(
     replaced = after.cost(budget) <= before.cost(budget)
     summary = f"The adapted model did worse than the {name}, so it was not put to use."
     if replaced:
-        thresholds = _thresholds(trial, trial.everything, budget)
+        thresholds = _thresholds(trial, budget)
         model = with_thresholds(trial.model(), thresholds.suspicious, thresholds.malicious)
         install(home, dataclasses.replace(model, card={"learned": lessons.keys()}))
         summary = f"The adapted model did no worse than the {name}, and is now in use."
     return Figures.of(alone.grades > 0, lessons.unwanted), Outcome(replaced, summary, before, after)
 
 
-def _thresholds(trial: Trial, rows: Rows, budget: float) -> Thresholds:
-    """Set on the legitimate mail among these rows, each scored by a fit that left it out."""
-    usual, found = trial.thresholds, [np.empty(0)]
-    for fitted, scored in trial.folds(rows):
-        rulings = trial.rulings(scored, hidden=np.setdiff1d(trial.everything, fitted))
-        weighed = rulings.weigh(trial.log_odds(fitted, scored), usual)
-        found.append(weighed[~trial.lessons.unwanted[scored]])
+def _thresholds(trial: Trial, budget: float, *hidden: int) -> Thresholds:
+    """Set on the legitimate mail of the other folds, each scored by a fit that left it out."""
+    usual, found = trial.thresholds, []
+    for fold, rows in enumerate(trial.folds):
+        if fold not in hidden:
+            weighed = trial.rulings(fold, *hidden).weigh(trial.log_odds(fold, *hidden), usual)
+            found.append(weighed[~trial.lessons.unwanted[rows]])
     scores = np.concatenate(found)
     # The site's own mail says little of mail that it has yet to receive.
     furthest = max(0.0, _FURTHEST_DOWN + math.log(budget / _SHIPPED_BUDGET))
@@ -158,7 +154,8 @@ def _thresholds(trial: Trial, rows: Rows, budget: float) -> Thresholds:
 def _threshold(scores: Floats, budget: float, usual: float) -> float:
     """The lowest that is likely to keep the budget. Too few scores can only raise the usual one."""
     ranked = np.sort(scores)[::-1]
-    allowed = int(binom.ppf(1 - _CONFIDENCE, len(ranked), budget)) - 1
+    chances_of_at_most = bdtr(np.arange(len(ranked)), len(ranked), budget)
+    allowed = int(np.sum(chances_of_at_most < 1 - _CONFIDENCE)) - 1
     if allowed < 0:
         return max(usual, _just_above(ranked[min(1, len(ranked) - 1)])) if len(ranked) else usual
     return _just_above(ranked[allowed])

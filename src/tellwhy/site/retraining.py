@@ -37,11 +37,7 @@ def retrain(home: Home, store: Store) -> Outcome:
     if len(set(lessons.groups[new])) < FOLDS:
         raise TellwhyError(f"Testing a model takes new decisions on {FOLDS} unlike messages.")
     trial = Trial(home, lessons, current, history)
-    was_flagged = trial.flagged_by(current)
-    flagged = was_flagged.copy()
-    for fitted, rows in trial.folds():
-        decision = trial.rulings(rows).decide(trial.log_odds(fitted, rows), trial.thresholds)
-        flagged[rows] = decision.grades > 0
+    was_flagged, flagged = trial.flagged_by(current), trial.flagged(lambda _: trial.thresholds)
 
     def figures(rows: Rows) -> list[Figures]:
         return [Figures.of(flags[rows], lessons.unwanted[rows]) for flags in (was_flagged, flagged)]

@@ -10,7 +10,7 @@ import urllib.request
 import zipfile
 import zlib
 from pathlib import Path
-from typing import IO
+from typing import Any
 from urllib.parse import urlsplit
 
 from tellwhy.core.errors import TellwhyError
@@ -80,12 +80,13 @@ def _unpacked(data: bytes) -> bytes:
     return _whole(archive.open(names[0]))
 
 
-def _whole(stream: IO[bytes] | io.BufferedIOBase) -> bytes:
-    data, deadline = bytearray(), time.monotonic() + _MOST_SECONDS
-    while chunk := stream.read(MEGABYTE):
-        data += chunk
-        if len(data) > MOST_BYTES:
+def _whole(stream: Any) -> bytes:
+    """Reads whatever has come, so that a download which trickles still meets its deadline."""
+    data, deadline = io.BytesIO(), time.monotonic() + _MOST_SECONDS
+    while chunk := stream.read1(MEGABYTE):
+        data.write(chunk)
+        if data.tell() > MOST_BYTES:
             raise ValueError(f"it is larger than {MOST_BYTES // MEGABYTE} MB")
         if time.monotonic() > deadline:
             raise ValueError(f"it takes longer than {_MOST_SECONDS // 60} minutes")
-    return bytes(data)
+    return data.getvalue()

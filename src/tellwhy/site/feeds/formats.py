@@ -1,10 +1,10 @@
 """The values that a feed names, whichever way it is written. The format is told by content."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -18,6 +18,7 @@ _VALUE_COLUMNS = (
     *("url", "urls", "link", "links", "value", "ioc", "ioc_value", "indicator"),
     *("domain", "domains", "hostname", "host", "hosts", "sender", "ip", "sha256", "sha1", "md5"),
 )
+_LINE = re.compile(r"[^\r\n]++")
 _LINES_ABOVE_HEADER = 100
 _COMMENT = re.compile(r"[\s\"]*+(?:#|;|!|//|\[Adblock|sep=.\s*+$)")
 _SINKS = ("0.0.0.0", "127.0.0.1", "0", "::", "::1")
@@ -32,12 +33,16 @@ def read_indicators(text: str) -> Iterator[Indicator]:
         raise ValueError("it is a web page or XML; STIX and MISP are read as JSON")
     if _JSON.match(text):
         return _from_json(_decode_json(text))
-    lines = io.StringIO(text, newline=None)
+    lines = _lines(text)
     for line in islice(lines, _LINES_ABOVE_HEADER):
         if header := _header(line):
             return _from_table(lines, *header)
-    lines.seek(0)
-    return (Indicator(value) for line in lines for value in _values_in(line))
+    return (Indicator(value) for line in _lines(text) for value in _values_in(line))
+
+
+def _lines(text: str) -> Iterator[str]:
+    """One at a time, as a list of them or a `StringIO` would take four times the text's memory."""
+    return map(itemgetter(0), _LINE.finditer(text))
 
 
 def _decode_json(text: str) -> Any:
@@ -88,7 +93,7 @@ def _from_record(record: Mapping[str, Any]) -> Iterator[Indicator]:
 def _header(line: str) -> tuple[list[str], str] | None:
     """URLhaus writes its header as a comment, so a comment of several columns may be one."""
     separator = max(",;\t|", key=line.count)
-    names = [name.strip("#\"' \n").lower().replace(" ", "_") for name in line.split(separator)]
+    names = [name.strip("#\"' ").lower().replace(" ", "_") for name in line.split(separator)]
     is_prose = len(names) < 3 and _COMMENT.match(line)
     is_data = any("." in name for name in names)
     is_header = separator in line and not set(names).isdisjoint(_VALUE_COLUMNS)

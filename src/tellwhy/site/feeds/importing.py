@@ -27,6 +27,7 @@ from tellwhy.site.home import Home
 
 _DAY = 86_400
 _AT_ONCE = 20_000
+_MOST_EXAMPLES, _LONGEST_EXAMPLE = 3, 60
 _TOP_TEN_THOUSAND = 3
 _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256"}
 _DIGEST = re.compile(r"[\da-f]++")
@@ -39,14 +40,29 @@ _HOSTS_BOILERPLATE = re.compile(
 
 
 @dataclass
+class LeftOut:
+    """Entries of one sort, of which a list may have millions."""
+
+    number: int = 0
+    examples: list[str] = field(default_factory=list)
+
+    def add(self, value: str) -> None:
+        self.number += 1
+        if value and len(self.examples) < _MOST_EXAMPLES:
+            self.examples.append(value[:_LONGEST_EXAMPLE])
+
+
+@dataclass
 class Import:
     """What was made of a list's entries."""
 
     counts: Counter[str] = field(default_factory=Counter)
     algorithms: set[str] = field(default_factory=set)
     out_of_date: int = 0
-    unusable: list[str] = field(default_factory=list)
-    too_broad: list[str] = field(default_factory=list)
+    unsupported: LeftOut = field(default_factory=LeftOut)
+    """Ranges of addresses, and indicators of other things or with further conditions."""
+    garbled: LeftOut = field(default_factory=LeftOut)
+    too_broad: LeftOut = field(default_factory=LeftOut)
     """Hosts that serve many people, which a single bad page must not block."""
 
 
@@ -132,8 +148,10 @@ def _keyed(
             keyed.append((f"{mailbox[1]}@{host}", expiry))
         elif link := _link_in(value):
             links.append((link, expiry))
+        elif not value or _RANGE.fullmatch(value):
+            report.unsupported.add(value)
         elif not _HOSTS_BOILERPLATE.fullmatch(plain):
-            report.unusable.append(value)
+            report.garbled.add(value)
     bands, citations = popularity.look_up([link.domain for link, _ in links])
     for (link, expiry), band, cited in zip(links, bands.tolist(), citations.tolist(), strict=True):
         key, is_shared = key_of(link), _is_shared(link)
@@ -143,7 +161,7 @@ def _keyed(
             if not (is_shared or band or cited):
                 keyed.append((site_key(link), expiry))
         elif is_shared or (band >= _TOP_TEN_THOUSAND and key == link.domain):
-            report.too_broad.append(key)
+            report.too_broad.add(key)
         else:
             report.counts["hosts"] += 1
             keyed.append((key, expiry))
@@ -167,16 +185,15 @@ def _is_shared(link: Link) -> bool:
 
 
 def _check(report: Import) -> None:
-    usable = report.counts.total()
-    garbled = [value for value in report.unusable if value and not _RANGE.fullmatch(value)]
+    usable, garbled, too_broad = report.counts.total(), report.garbled, report.too_broad
     # A table with no header, or an error message, may hold a few names by chance.
-    if len(garbled) > usable + 2:
-        raise ValueError(
-            f"most of it is no link, host, sender or digest, such as {garbled[0][:80]!r}"
-        )
+    if garbled.number > usable + 2:
+        example = garbled.examples[0]
+        raise ValueError(f"most of it is no link, host, sender or digest, such as {example!r}")
     if not usable:
-        if report.too_broad:
-            raise ValueError(f"it lists only hosts that many share, such as {report.too_broad[0]}")
+        if too_broad.number:
+            example = too_broad.examples[0]
+            raise ValueError(f"it lists only hosts that many share, such as {example}")
         if report.out_of_date:
             raise ValueError("all of it has expired, or is not valid yet")
         raise ValueError("it lists nothing usable")
