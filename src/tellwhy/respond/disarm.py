@@ -13,7 +13,8 @@ from typing import NamedTuple
 from tellwhy.read.html import Page
 from tellwhy.read.links.hosts import has_public_ending
 from tellwhy.read.mail.body import read_body
-from tellwhy.read.mail.mime import Part, parse_mime
+from tellwhy.read.mail.mime import parse_mime
+from tellwhy.read.mail.parts import Part
 from tellwhy.report.safe import defanged, printable
 from tellwhy.respond.headers import Field
 
