@@ -1,10 +1,19 @@
+import re
+import signal
 import struct
+import subprocess
+import sys
 import zipfile
+from pathlib import Path
+from types import SimpleNamespace
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tellwhy.core.errors import Unreadable
+from tellwhy.detect.document import traces
 from tellwhy.read import worker
 from tellwhy.read.source import Budget
 from tests.attachments import builders as b
@@ -17,6 +26,7 @@ from tests.attachments.containers import (
     zip_of_zeros,
 )
 from tests.attachments.samples import TRICKS
+from tests.limits.patterns import stalling_text
 
 
 def nested(levels):
@@ -95,6 +105,39 @@ def test_the_parts_of_one_item_share_their_time(monkeypatch):
     budget = Budget(seconds=0.1)
     worker.run(budget, "tests.attachments.faults:hang", str)
     assert "parts of one item" in worker.run(budget, "tests.attachments.faults:echo", str).problem
+
+
+@pytest.mark.full
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no alarm signal")
+def test_a_hung_worker_ends_by_itself():
+    request = msgspec.msgpack.encode(("tests.attachments.faults:hang", []))
+    start = "from tellwhy.read import worker; worker.MAX_SECONDS = 1; worker.serve()"
+    done = subprocess.run(
+        [sys.executable, "-c", start],
+        input=b.sized(request),
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
+    )
+    assert done.returncode == -signal.SIGALRM
+
+
+@pytest.mark.full
+def test_a_pst_folder_that_holds_itself_stops_at_the_limit(monkeypatch):
+    from tellwhy.read.archives import pst_store
+
+    folder = SimpleNamespace(name="Inbox", number_of_sub_messages=0, number_of_sub_folders=2)
+    folder.get_sub_folder = lambda index: folder
+    monkeypatch.setattr(pst_store, "_store", lambda *_: SimpleNamespace(root_folder=folder))
+    with pytest.raises(Unreadable, match="limit of 100"):
+        list(pst_store.folders(0, None))
+
+
+@pytest.mark.full
+def test_no_trace_in_code_takes_more_than_linear_time():
+    listed = (found for found in vars(traces).values() if isinstance(found, traces.Traces))
+    patterns = {pattern for found in listed for pattern in found.patterns}
+    assert len(patterns) > 50
+    assert not any(stalling_text(re.compile(pattern)) for pattern in patterns)
 
 
 _FILES = {"a.txt": b"Hello", "b.txt": b"there"}

@@ -6,11 +6,13 @@ import pytest
 
 from benchmarks.timing import TELLWHY, run
 from tests.limits.bombs import PAST_A_LIMIT, WITHIN_THE_LIMITS
+from tests.limits.file_bombs import FILES_PAST_A_LIMIT
 
 pytestmark = pytest.mark.full
 
 CAP_SECONDS = 30
 CAP_MEGABYTES = 1000
+BOMBS = PAST_A_LIMIT | FILES_PAST_A_LIMIT
 
 
 @pytest.fixture
@@ -32,9 +34,9 @@ def causes(result):
     return " ".join([*own, *map(causes, result["children"])])
 
 
-@pytest.mark.parametrize("name", PAST_A_LIMIT)
+@pytest.mark.parametrize("name", BOMBS)
 def test_past_a_limit_nothing_is_cleared_and_the_limit_is_named(scan_under_caps, name):
-    build, limit = PAST_A_LIMIT[name]
+    build, limit = BOMBS[name]
     (result,) = scan_under_caps(name, build())
     assert not result["complete"]
     assert limit in causes(result)

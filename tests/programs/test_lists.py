@@ -9,6 +9,7 @@ import pytest
 
 import tellwhy
 from tellwhy.core.errors import TellwhyError
+from tellwhy.site import file_lists
 from tests.programs.builders import program
 
 NOTE = b"An ordinary note with the word PINEAPPLE in it.\n"
@@ -121,3 +122,12 @@ def test_a_yara_rule_can_use_modules_and_the_name_and_only_raise_suspicion(home,
 def test_a_faulty_yara_rule_is_named(home):
     with pytest.raises(TellwhyError, match=r"broken\.yar, line 2: unknown identifier"):
         scanner_with(home, "yara/broken.yar", "rule Broken {\n condition: nonsense }")
+
+
+@pytest.mark.full
+def test_a_yara_rule_that_never_ends_is_stopped(home, monkeypatch):
+    monkeypatch.setattr(file_lists, "YARA_SECONDS", 1)
+    rule = "rule Slow { condition: for any i in (0..filesize * 10000000000) : (uint8(i) == 255) }"
+    result = scanner_with(home, "yara/slow.yar", rule).scan(NOTE)
+    assert not result.complete
+    assert "limit of 1 seconds" in " ".join(reason.text for reason in result.reasons)

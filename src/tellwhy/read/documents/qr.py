@@ -28,7 +28,7 @@ def codes_in_file(data: bytes) -> Iterator[str]:
     except UnidentifiedImageError as error:
         raise Unreadable("the image is damaged") from error
     image.draft("L", (_LONGEST_SIDE // 2, _LONGEST_SIDE // 2))
-    megapixels, is_still = 0.0, True
+    megapixels, last = 0.0, getattr(image, "n_frames", 1) - 1
     for number, frame in enumerate(ImageSequence.Iterator(image)):
         size = frame.width * frame.height / 1e6
         megapixels += size
@@ -40,12 +40,8 @@ def codes_in_file(data: bytes) -> Iterator[str]:
         frame.load()
         # A phone cannot scan a frame that flashes by, but an animation may stop at either end.
         is_still = frame.info.get("duration", _STILL_MILLISECONDS) >= _STILL_MILLISECONDS
-        if is_still or number == 0:
+        if is_still or number in (0, last):
             yield from codes_in(frame)
-        else:
-            last = frame.copy()
-    if not is_still and number:
-        yield from codes_in(last)
 
 
 def codes_in(image: Image.Image) -> list[str]:
