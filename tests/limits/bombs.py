@@ -6,7 +6,7 @@ import zlib
 
 from benchmarks.soak.attachment_bombs import BOMBS, MB
 from tests.attachments import builders as files
-from tests.attachments.containers import zip_of
+from tests.attachments.containers import winmail_of, zip_of
 from tests.endpoint import builders as endpoint
 from tests.mail_reading.builders import HEADERS, mailbox, message, multipart, part
 from tests.network import builders as network
@@ -36,6 +36,30 @@ def _enclosed(depth):
     return raw
 
 
+def _winmail(*properties):
+    """One list of properties, each a type, an id and what follows them."""
+    listed = b"".join(struct.pack("<HH", type, id) + value for type, id, value in properties)
+    data = struct.pack("<I", len(properties)) + listed
+    return winmail_of({}) + struct.pack("<BII", 1, 0x69003, len(data)) + data + bytes(2)
+
+
+def _rich_text(rtf):
+    stored = struct.pack("<II4sI", len(rtf) + 12, len(rtf), b"MELA", 0) + rtf
+    return _winmail((0x0102, 0x1009, struct.pack("<II", 1, len(stored)) + stored))
+
+
+def _strays(depth):
+    """Text that holds undeclared parts, which hold text that does."""
+    raw = part("a " * MB)
+    for level in range(depth):
+        raw = part(b"--s%d-\n%s\n--s%d---\n" % (level, raw, level))
+    return HEADERS.encode() + raw
+
+
+def _results(field):
+    return message(headers=f"Received: by a.example\nAuthentication-Results: a.example;{field}\n")
+
+
 def _sections(count):
     data = bytearray(program())
     struct.pack_into("<H", data, HEADER_AT + 6, count)
@@ -62,6 +86,12 @@ PAST_A_LIMIT = {
         lambda: message(" ".join(f"http://a.example/{n}" for n in range(100_000))),
         "20,000 links",
     ),
+    "sender.eml": (lambda: message(headers="From: " + '"\\(' * MB + "\n"), "5,000 characters"),
+    "strays.eml": (lambda: _strays(1_000), "outside the parts"),
+    "properties.dat": (lambda: _winmail(*[(3, 1, bytes(4))] * 600_000), "500,000 properties"),
+    "values.dat": (lambda: _winmail((0x1003, 1, b"\xff" * MB)), "500,000 properties"),
+    "rich.dat": (lambda: _rich_text(b"a" * 5 * MB), "4 MB"),
+    "commands.rtf": (lambda: b"{\\rtf1 " + b"\\'41" * 3 * MB, "2,000,000 commands"),
     "sections.exe": (lambda: _sections(60_000), "2,048 sections"),
     "interfaces.pcapng": (
         lambda: network.pcapng([]) + network.block(1, bytes(8)) * 200_000,
@@ -107,6 +137,9 @@ WITHIN_THE_LIMITS = {
     "attributes.eml": lambda: _page("<p " + " ".join(f"a{n}" for n in range(500_000)) + ">"),
     "header-lines.mbox": lambda: mailbox(*[message(_ENCLOSED_HEADERS)] * 20),
     "subject.eml": lambda: message(headers="From: a@b.example\nSubject:" + " =?x?q?a?=" * 300_000),
+    "results.eml": lambda: _results("dkim=pass(a) header.d=b.example;" * 100_000),
+    "comments.eml": lambda: _results('(\\"(a' * 700_000),
+    "flowed.eml": lambda: message("a \n" * MB, HEADERS, "text/plain; format=flowed; delsp=yes"),
     "padding.eml": lambda: message("YQ==" * 500_000, encoding="base64"),
     "quotes.eml": lambda: message(("> " * 50 + "From: a@b.example\n") * 30_000),
     "marks.eml": lambda: message("a" + "\u0301\u0316" * 500_000),

@@ -186,6 +186,21 @@ def test_reply_to_lists_each_mailbox():
     ]
 
 
+@pytest.mark.parametrize(
+    ("parameters", "name"),
+    [
+        ("(filename=a.txt) filename=a.js", "a.js"),
+        ("filename=a.js (notes.txt)", "a.js"),
+        ("filename=a(1).js", "a(1).js"),
+        (r'filename="a.\js"', "a.js"),
+        ("filename=a.txt; filename*1=s; filename*0=a.j", "a.js"),
+    ],
+)
+def test_file_names(parameters, name):
+    raw = multipart(part("words", headers=f"Content-Disposition: attachment; {parameters}\n"))
+    assert mail_of(raw).attachments[0].name == name
+
+
 def test_attachments_are_listed_and_only_those_with_content_are_children():
     split_name = "Content-Disposition: attachment; filename*0*=utf-8''r%C3%A9; filename*1=sum.txt\n"
     artifact = read_one(

@@ -53,6 +53,17 @@ def test_mail_that_never_left_exchange_has_its_sender_in_properties():
     )
 
 
+def test_a_signed_part_does_not_displace_other_files():
+    signed = multipart(part("Signed words"), subtype="signed")
+    streams = storage({0x0037: "Hi"})
+    for number, file in enumerate(
+        [{0x3707: "a.txt", 0x3701: b"words"}, {0x370E: "multipart/signed", 0x3701: signed}]
+    ):
+        streams |= storage(file, ATTACHMENT.replace("0/", f"{number}/"), header=8)
+    mail = mail_of(compound_file(streams))
+    assert (mail.text, [file.name for file in mail.attachments]) == ("Signed words", ["a.txt"])
+
+
 def test_old_files_hold_text_in_a_code_page():
     streams = storage({}, code_page=1251) | {"__substg1.0_1000001E": "Привет".encode("cp1251")}
     assert mail_of(compound_file(streams)).text == "Привет"
@@ -99,6 +110,7 @@ def test_a_cut_file_is_not_read_as_whole():
         (rb"{\rtf1{\info{\title no}}{\*\generator no}one\par two <b> \{\}}", "one\ntwo <b> {}"),
         (rb"{\rtf1{\fonttbl{\f1\fcharset134 SimSun;}}\f1\'c4\'e3\'ba\'c3}", "你好"),
         (rb"{\rtf1\uc2\u-10179??\u-8704??!}", "😀!"),
+        (rb"{\rtf1{\pict\bin3 {{{}\b\i0 shown{\*\unknown\b not}}", "shown"),
     ],
 )
 def test_rich_text(rtf, text):

@@ -23,6 +23,7 @@ _FIELD_START = re.compile(r"\n([!-9;-~]++)[ \t]*+:(?!//)[ \t]*+")
 _LINE_BREAK = re.compile(r"\n[ \t]*+")
 _CHARSET = re.compile(rb"""charset=["']?([\w-]+)""", re.IGNORECASE)
 _PARAMETER = re.compile(
+    rf"\\.|{COMMENT}|"
     r"""(?<![\w-])([\w-]++)(?:\*(\d{1,4}))?(\*?)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;]*+))"""
 )
 _COMMENT = re.compile(rf"\\.|{COMMENT}")
@@ -30,7 +31,8 @@ _MAIN_VALUE = re.compile(r"""[\s"']*+([\w.+-]++(?:\s*+/\s*+[\w.+-]*+)?)""")
 _NO_PART_OF_A_NAME = re.compile(r"[^a-z0-9]")
 _NOT_ENCODED = ("7bit", "8bit", "7bits", "8bits", "binary", "none", "plain")
 _READ_ONCE = frozenset({"content-type", "content-transfer-encoding", "from", "subject"})
-_ESCAPE = re.compile(r'\\(["\\])')
+_ESCAPE = re.compile(r"\\(.)")
+_CLOSING_COMMENT = re.compile(r" \([^()]*+\)$")
 
 
 class Headers:
@@ -102,10 +104,11 @@ def split_parameters(value: str) -> tuple[str, Mapping[str, str]]:
     parameters: dict[str, str] = {}
     continued: dict[str, list[tuple[int, bool, str]]] = {}
     for name, number, star, quoted, bare in _PARAMETER.findall(value):
-        text = _ESCAPE.sub(r"\1", quoted) if "\\" in quoted else quoted or bare.strip()
+        text = _ESCAPE.sub(r"\1", quoted) if "\\" in quoted else quoted
+        text = text or _CLOSING_COMMENT.sub("", bare.strip())
         if number or star:
             continued.setdefault(name.lower(), []).append((int(number or 0), bool(star), text))
-        else:
+        elif name:
             parameters.setdefault(name.lower(), text)
     parameters |= {name: _join_sections(sections) for name, sections in continued.items()}
     main = _MAIN_VALUE.match(_COMMENT.sub("", value) if "(" in value else value)

@@ -4,6 +4,7 @@ import compressed_rtf
 import msgspec
 
 from tellwhy.core.artifact import Artifact
+from tellwhy.core.errors import Unreadable
 from tellwhy.core.limits import MEGABYTE
 from tellwhy.read.mail.charsets import charset_of, decode_code_page
 from tellwhy.read.mail.headers import Headers, read_headers
@@ -107,9 +108,11 @@ def _unpack_rtf(packed: bytes, unread: list[str]) -> str:
         return ""
     try:
         return rtf_to_html(compressed_rtf.decompress(packed))
+    except Unreadable as limit:
+        unread.append(str(limit))
     except Exception:  # The library raises nothing narrower.
         unread.append("its rich text is damaged")
-        return ""
+    return ""
 
 
 def _add_file(message: Message, properties: Properties, code_page: int) -> None:

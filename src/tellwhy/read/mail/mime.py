@@ -23,7 +23,7 @@ from tellwhy.read.mail.headers import (
     split_parameters,
     transfer_encoding,
 )
-from tellwhy.read.mail.mislabelled import other_readings
+from tellwhy.read.mail.mislabelled import add_other_readings
 from tellwhy.read.mail.parts import HTML, MESSAGE, Message, Part, read_leaf, take_uuencoded
 
 MAX_DEPTH = 100
@@ -60,11 +60,8 @@ def parse_mime(raw: bytes) -> Message:
     walk = _Walk(raw)
     headers, body = walk.headers(0, len(raw))
     parts = walk.parts(headers, body, len(raw))
-    message = Message(headers, parts, cut_off=walk.cut_off)
-    if others := {id(part): other for part, other in other_readings(parts)}:
-        message.parts = [one for part in parts for one in (others.get(id(part)), part) if one]
-        walk.unread["a part of it is not what its headers say"] = None
-    message.unread = list(walk.unread)
+    message = Message(headers, parts, list(walk.unread), cut_off=walk.cut_off)
+    add_other_readings(message)
     if _NOTHING.fullmatch(raw, body):
         if split_parameters(headers.get("content-type"))[0].startswith("multipart"):
             message.cut_off = "it announces parts and has none, so its body is missing"

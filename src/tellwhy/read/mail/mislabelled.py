@@ -4,13 +4,12 @@ Some clients follow the label and some the content, and a relay may mend either.
 """
 
 import re
-from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from tellwhy.read.mail.charsets import is_unlike_ascii
 from tellwhy.read.mail.encodings import decode_base64, undo_transfer_encoding
-from tellwhy.read.mail.parts import HTML, PLAIN, SNIFFED_BYTES, Part, text_type
+from tellwhy.read.mail.parts import HTML, PLAIN, SNIFFED_BYTES, Message, Part, text_type
 
 _BASE64 = re.compile(rb"\s*+[A-Za-z0-9+/]{60}[A-Za-z0-9+/=\r\n]*+\s*+")
 _SOFT_BREAK = re.compile(rb"=(?<=[^\n]{60}[^=\n]=)\r?\n")
@@ -28,16 +27,24 @@ _CONTROLS = bytes([*range(1, 9), *range(14, 27), *range(28, 32)])
 _BYTES_TO_A_CONTROL = 20
 
 
-def other_readings(parts: list[Part]) -> Iterator[tuple[Part, Part]]:
-    """Each such part, with what it looks like."""
-    has_text = any(part.is_shown for part in parts)
-    for part in parts:
+def add_other_readings(message: Message) -> None:
+    """Put before each such part what it looks like, and say that the message is in doubt."""
+    declared, message.parts = message.parts, []
+    has_text = any(part.is_shown for part in declared)
+    others = []
+    for part in declared:
         if part.is_body:
             other = None if part.passed_over else _of_text(part)
         else:
             other = _of_file(part, has_text)
         if other:
-            yield part, other
+            others.append(other)
+            message.parts.append(other)
+        message.parts.append(part)
+    # A lone text under a wrong type can only be the body.
+    is_the_body = not has_text and len(others) == 1 and others[0].is_body
+    if others and not is_the_body:
+        message.unread.append("a part of it is not what its headers say")
 
 
 def _of_text(part: Part) -> Part | None:
@@ -50,7 +57,7 @@ def _of_text(part: Part) -> Part | None:
         narrow = replace(part, data=data.lstrip(b"\xff\xfe"), charset="")
         has_gaps = 100 * (head.count(b" ") + head.count(b"\n")) > len(head)
         is_narrow = has_gaps and 10 * head.count(0) < len(head)
-        return narrow if is_narrow and _differ(part, narrow) else None
+        return narrow if is_narrow and narrow.text(len(data)) != part.text(len(data)) else None
     if part.charset.lower().endswith("utf-7") and not head.isascii():
         return replace(part, charset="")
     if part.content_type == PLAIN and b"<" in head and _STARTS_AS_MARKUP.match(head):
@@ -82,10 +89,6 @@ def _as_text(part: Part, data: bytes) -> Part:
 
 def _has_soft_breaks(head: bytes) -> bool:
     return len(_SOFT_BREAK.findall(head)) >= _SOFT_BREAKS_OF_AN_ENCODER
-
-
-def _differ(one: Part, other: Part) -> bool:
-    return one.text(SNIFFED_BYTES) != other.text(SNIFFED_BYTES)
 
 
 def _is_binary(sample: bytes) -> bool:

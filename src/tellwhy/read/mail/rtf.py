@@ -1,15 +1,16 @@
 """Rich text as HTML: the page that Outlook wrapped in it (MS-OXRTFEX), or its text and links."""
 
 import re
+from collections.abc import Iterator
 from html import escape
 
 import msgspec
 
+from tellwhy.core.errors import Unreadable
 from tellwhy.read.mail.charsets import decode_code_page
 
-_TOKEN = re.compile(
-    rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n]+)", re.DOTALL
-)
+MAX_TOKENS = 2_000_000
+
 _FONT = re.compile(rb"\\f(\d{1,5})[^;]{0,60}?\\fcharset(\d{1,3})")
 _CODE_PAGE_OF_CHARSET = {
     128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254,
@@ -21,6 +22,14 @@ _CHARACTERS = {
     b"lquote": "\u2018", b"rquote": "\u2019", b"ldblquote": "\u201c", b"rdblquote": "\u201d",
     b"bullet": "\u2022", b"endash": "\u2013", b"emdash": "\u2014", b"~": "\xa0", b"_": "-",
 }  # fmt: skip
+_COMMANDS = b"ansicpg bin f fldinst fldrslt htmlrtf htmltag u uc".split()
+_MEANINGFUL = b"|".join(word for word in (*_COMMANDS, *_NOT_TEXT, *_CHARACTERS) if word.isalpha())
+# Most control words only format, and come in runs, each of which is one token.
+_TOKEN = re.compile(
+    rb"((?:\\(?!(?:%s)(?![a-zA-Z]))[a-zA-Z]{1,32}(?:-?\d{1,10})? ?[\r\n]*+)++)"
+    rb"|\\([a-z]++)(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n]++)" % _MEANINGFUL,
+    re.DOTALL,
+)
 _HYPERLINK = re.compile(r'HYPERLINK\s+"?([^"\s]+)')
 _HEAD_BYTES = 65_536
 _MAX_DEPTH = 10_000
@@ -38,7 +47,7 @@ class _Group(msgspec.Struct, gc=False):
 
 
 def rtf_to_html(rtf: bytes) -> str:
-    """Read rich text, damaged or not."""
+    """Read rich text, damaged or not. Raises `Unreadable` past the limit."""
     return _Reader(rtf).read()
 
 
@@ -60,21 +69,35 @@ class _Reader:
         self._starred = False
 
     def read(self) -> str:
-        for token in _TOKEN.finditer(self._rtf):
-            word, number, hexadecimal, symbol, brace, text = token.groups()
+        for token in self._tokens():
+            formatting, word, number, hexadecimal, symbol, brace, text = token.groups()
             if hexadecimal or text or symbol in (b"\\", b"{", b"}"):
                 data = bytes([int(hexadecimal, 16)]) if hexadecimal else text or symbol
                 self._pending += data[self._fallback_left :]
                 self._fallback_left = max(self._fallback_left - len(data), 0)
                 continue
+            if formatting and not self._starred:
+                continue
             self._flush()
             if brace:
                 self._brace(brace)
             else:
-                self._control(word or symbol, int(number or 1))
+                self._control(word or symbol or formatting, int(number or 1))
         self._flush()
         # Characters beyond the first plane arrive as two halves.
         return "".join(self._markup).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    def _tokens(self) -> Iterator[re.Match[bytes]]:
+        at = 0
+        for _ in range(MAX_TOKENS):
+            if (token := _TOKEN.search(self._rtf, at)) is None:
+                return
+            at = token.end()
+            if token[2] == b"bin":
+                at += max(int(token[3] or 0), 0)
+            else:
+                yield token
+        raise Unreadable(f"its rich text has more than the limit of {MAX_TOKENS:,} commands")
 
     def _brace(self, brace: bytes) -> None:
         self._fallback_left = 0
