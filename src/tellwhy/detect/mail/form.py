@@ -1,10 +1,12 @@
 """Signals about how a message is put together, and what it asks of its reader."""
 
 import re
+from itertools import filterfalse
 
 from tellwhy.core.signal import Sighting, Signals, seen
 from tellwhy.detect.mail.message import Message, gather_messages
 from tellwhy.detect.url.domains import is_free_mail
+from tellwhy.language.characters import CharacterMap, to_text
 from tellwhy.language.repair import repair
 
 SIGNALS = Signals(gather_messages)
@@ -12,7 +14,7 @@ SIGNALS = Signals(gather_messages)
 _PREVIEW_LETTERS = 250
 """Honest mail hides a line or two, which a mail client shows as its preview."""
 _SHORTEST_ANSWER = 40
-_WORD = re.compile(r"[^\W_]++")
+_LETTERS_ONLY = CharacterMap(lambda character: character if character.isalnum() else " ")
 _AT_HOST = re.compile(r"@([\w-]++(?:\.[\w-]++)++)")
 _CASE_CHANGE = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]")
 _OPENED_BY_HAND = re.compile(
@@ -42,16 +44,15 @@ def hidden_text(message: Message) -> Sighting | None:
     if len(hidden) <= _PREVIEW_LETTERS:
         return None
     # Newsletters also hide the second copy of their layout, which is meant for phones.
-    text = message.mail.text[:20_000]
-    tokens = set(text.split())
-    words = _WORD.findall(" ".join([one for one in hidden[:20_000].split() if one not in tokens]))
-    if sum(map(len, words)) <= _PREVIEW_LETTERS:
-        return None
-    shown = set(_WORD.findall(text))
-    letters = sum(len(word) for word in words if word not in shown)
+    shown = set(_words(message.mail.text))
+    letters = sum(map(len, filterfalse(shown.__contains__, _words(hidden))))
     if letters <= _PREVIEW_LETTERS:
         return None
     return seen(" ".join(hidden[:600].split())[:150], letters / (letters + len(message.mail.text)))
+
+
+def _words(text: str) -> list[str]:
+    return to_text(_LETTERS_ONLY(text[:20_000])).split()
 
 
 @SIGNALS.each(
