@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from tellwhy.cli.main import main
-from tellwhy.read import parcels
+from tellwhy.read import items
 
 
 @pytest.fixture
@@ -20,8 +20,7 @@ def tellwhy():
 @pytest.fixture(autouse=True)
 def small_parcels(monkeypatch):
     """So that a small file is cut as a huge one is."""
-    monkeypatch.setattr(parcels, "PARCEL_BYTES", 8_000)
-    monkeypatch.setattr(parcels, "SECTION_BYTES", 40_000)
+    monkeypatch.setattr(items, "RUN_BYTES", 10_000)
 
 
 @pytest.fixture(autouse=True)

@@ -15,7 +15,8 @@ import pytest
 
 from benchmarks.cluster import Cluster
 from tellwhy import TellwhyError, Workers
-from tellwhy.cluster import resuming, scanning
+from tellwhy.cli import scan as command
+from tellwhy.cluster import resuming
 from tests.scale import samples
 from tests.scale.jobs import SCANS, SEARCHES
 from tests.scale.seaweed import client_settings, seaweed
@@ -102,7 +103,7 @@ def test_the_caller_listens_nowhere_and_the_servers_keep_to_loopback(cluster):
 def test_a_worker_with_other_models_is_refused(monkeypatch, cluster):
     monkeypatch.setattr("tellwhy.cluster.dask_pool.edition", lambda: "0.0.1")
     with Workers(cluster=cluster.address) as workers, pytest.raises(TellwhyError, match="same"):
-        list(workers.map(str, [1]))
+        list(workers.map(str, [1, 2]))
 
 
 def test_a_scheduler_that_is_not_there_is_named(tellwhy, monkeypatch):
@@ -132,7 +133,7 @@ def test_a_run_outlives_a_killed_worker_and_a_stop(tellwhy, tmp_path, monkeypatc
     links = samples.write_links(tmp_path / "links.txt", 9000)
     s3.put(str(links), "site/links.txt")
     scan = ["scan", "--kind", "url", "s3://site/links.txt", "--out", "s3://site/out.parquet"]
-    whole_scan = scanning.SharedScan.scan
+    whole_scan = command.scan_shared
 
     def troubled(*arguments):
         for number, task in enumerate(whole_scan(*arguments)):
@@ -143,7 +144,7 @@ def test_a_run_outlives_a_killed_worker_and_a_stop(tellwhy, tmp_path, monkeypatc
             yield task
 
     with monkeypatch.context() as patch:
-        patch.setattr(scanning.SharedScan, "scan", troubled)
+        patch.setattr(command, "scan_shared", troubled)
         patch.setattr(resuming, "PART_SECONDS", 0.5)
         assert tellwhy(*scan, "--cluster", cluster.address).exit_code == 130
     assert cluster.workers[0].wait() and not s3.exists("site/out.parquet")
@@ -177,7 +178,7 @@ def test_missing_keys_are_named_and_not_looked_for(endpoint):
         settings = {name: value for name, value in os.environ.items() if name not in unset}
         port = stand_in.getsockname()[1]
         settings["AWS_EC2_METADATA_SERVICE_ENDPOINT"] = f"http://127.0.0.1:{port}"
-        command = [sys.executable, "-m", "tellwhy", "scan", "s3://site/"]
-        refused = subprocess.run(command, env=settings, capture_output=True, text=True)
+        scan = [sys.executable, "-m", "tellwhy", "scan", "s3://site/"]
+        refused = subprocess.run(scan, env=settings, capture_output=True, text=True)
         assert refused.returncode == 2 and "AWS_ACCESS_KEY_ID" in refused.stderr
         assert not select.select([stand_in], [], [], 0)[0]

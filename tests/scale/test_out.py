@@ -6,7 +6,8 @@ from itertools import islice
 import polars as pl
 import pytest
 
-from tellwhy.cluster import resuming, scanning
+from tellwhy.cli import scan as command
+from tellwhy.cluster import resuming
 from tests.scale.samples import EXAMPLES, records, write_links, write_mailbox, write_traffic
 
 
@@ -15,17 +16,17 @@ def stopped(tellwhy, monkeypatch):
     """Runs a scan that is interrupted after so many tasks."""
 
     def run(tasks, *arguments, stdin=None):
-        scan = scanning.SharedScan.scan
+        scan = command.scan_shared
 
         def cut_short(*arguments):
             yield from islice(scan(*arguments), tasks)
             raise KeyboardInterrupt
 
         with monkeypatch.context() as patch:
-            patch.setattr(scanning.SharedScan, "scan", cut_short)
+            patch.setattr(command, "scan_shared", cut_short)
             patch.setattr(resuming, "PART_SECONDS", 0)
             done = tellwhy("scan", *arguments, stdin=stdin)
-        assert done.exit_code == 130 and ("same command" in done.stderr) == (stdin is None)
+        assert done.exit_code == 130 and "same command" in done.stderr
 
     return run
 
@@ -58,7 +59,7 @@ def test_no_results_are_still_a_table(tellwhy, tmp_path):
     assert table.is_empty() and "verdict" in table.columns
 
 
-@pytest.mark.parametrize("format", ["jsonl", "csv"])
+@pytest.mark.parametrize("format", ["jsonl", "csv", "text", "html"])
 def test_a_stopped_run_goes_on_where_it_was(tellwhy, stopped, tmp_path, format):
     scan = [write_mailbox(tmp_path / "a.mbox"), EXAMPLES / "mail", "--format", format]
     out = tmp_path / "results"
@@ -98,12 +99,13 @@ def test_a_run_is_not_resumed_onto_anything_else(tellwhy, stopped, tmp_path, hom
     assert not (tmp_path / "out.jsonl").exists()
 
 
-def test_what_is_piped_in_starts_again(tellwhy, stopped, tmp_path):
-    scan = ["--kind", "url", "-", "--out", tmp_path / "out.jsonl"]
-    stopped(1, *scan, stdin="first.example\n")
-    tellwhy("scan", *scan, stdin="second.example\n")
-    (result,) = records((tmp_path / "out.jsonl").read_text())
-    assert "second" in result["name"]
+def test_what_is_piped_in_goes_on_only_if_it_is_the_same(tellwhy, stopped, tmp_path):
+    mail, out = write_mailbox(tmp_path / "a.mbox").read_bytes(), tmp_path / "out.jsonl"
+    stopped(3, "--out", out, stdin=mail)
+    refused = tellwhy("scan", "--out", out, stdin=mail.replace(b"meeting", b"meetinG"))
+    assert refused.exit_code == 2 and "not those that were scanned" in refused.stderr
+    assert "Resuming after" in tellwhy("scan", "--out", out, stdin=mail).stderr
+    assert out.read_bytes() == tellwhy("scan", "--format", "jsonl", stdin=mail).stdout_bytes
 
 
 @pytest.mark.parametrize("out", ["mail/a.mbox", "mail/new/results.csv", "mail", "mail/a.mbox/x"])

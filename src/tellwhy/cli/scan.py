@@ -1,26 +1,28 @@
 """`tellwhy scan`"""
 
-import gc
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import TYPE_CHECKING
 
 import click
 
 from tellwhy.api import Scanner
 from tellwhy.cli.jobs import worker_options
 from tellwhy.cli.output import write
-from tellwhy.cli.scan_arguments import NOT_ALL_SCANNED, Arguments
-from tellwhy.cli.scan_formats import FORMATS, encoder, format_of, view
-from tellwhy.core.result import Result
-from tellwhy.read.inputs import read_input
+from tellwhy.cli.scan_arguments import find_arguments, size_of
+from tellwhy.cli.scan_formats import FORMATS, encoder, format_of, storing_encoder, view
+from tellwhy.cluster.scanning import scan_here, scan_shared
+from tellwhy.read.inputs import read_found
 from tellwhy.report.progress import ProgressBar
 from tellwhy.report.tally import Scanned, Tally
-from tellwhy.scanner.tree import batches
 
-FOUND = 1
+if TYPE_CHECKING:
+    from tellwhy.cluster.parcels import Parcel
+
+FOUND, NOT_ALL_SCANNED = 1, 2
 
 _EXAMPLES = """\b
 Examples:
@@ -52,7 +54,7 @@ Exit status:
 @click.option(
     "--out",
     metavar="PATH",
-    help="Write to this file or s3:// object. As jsonl, csv or parquet, a stopped run resumes.",
+    help="Write to this file or s3:// object. A stopped run goes on when it is repeated.",
 )
 @click.option("--explain", is_flag=True, help="Give the reasons for benign items too.")
 @worker_options("Scan")
@@ -84,53 +86,50 @@ def command(
     if format == "parquet" and out is None:
         raise click.UsageError("Parquet is written to a file, so name one with --out.")
     scanner = Scanner(models=models, explain=explain, excerpts=format == "html")
-    arguments, encode, tally, written = Arguments(inputs or ("-",)), encoder(format), Tally(), True
-    # Results hold no cycles, so frequent collections would only cost time.
-    gc.set_threshold(50_000)
+    if not (found := find_arguments(inputs or ["-"], kind)):
+        raise click.exceptions.Exit(NOT_ALL_SCANNED)
+    encode, tally, written = (encoder if out is None else storing_encoder)(format), Tally(), True
     with ExitStack() as stack:
-        bar = stack.enter_context(ProgressBar("Scanning", arguments.size))
+        bar = stack.enter_context(ProgressBar("Scanning", partial(size_of, found)))
 
-        def scan(skip: int) -> Iterator[Scanned]:
-            if out is None and cluster is None and jobs == 1:
-                return _counted(_scan_in_batches(scanner, arguments, kind, encode), tally, bar)
-            from tellwhy.cluster.scanning import SharedScan
+        def show(scanned: Iterable[list[Scanned]]) -> bool:
+            outputs = (batch.output for batches in scanned for batch in batches)
+            return write(view(format, outputs, tally), bar.hide)
+
+        if out is None and cluster is None and jobs == 1:
+            artifacts = chain.from_iterable(read_found(each, kind) for each in found)
+            scanned = ([batch] for batch in scan_here(scanner, encode, artifacts))
+            written = show(_counted(scanned, tally, bar))
+        else:
+            from tellwhy.cli.scan_out import Out
+            from tellwhy.cluster.parcels import cut
+            from tellwhy.cluster.resuming import describe_settings
             from tellwhy.cluster.workers import Workers
 
+            def scan(parcels: Iterable["Parcel"]) -> Iterator[list[Scanned]]:
+                return _counted(scan_shared(scanner, encode, workers, parcels), tally, bar)
+
             workers = stack.enter_context(Workers(jobs, cluster))
-            shared = SharedScan(workers, scanner, kind, arguments.places)
-            parcels = arguments.open_each(shared.parcels)
-            return _counted(shared.scan(parcels, encode, skip), tally, bar)
-
-        if out is None:
-            written = write(view(format, (task.output for task in scan(0)), tally), bar.hide)
-        else:
-            from tellwhy.cli.scan_out import check_out, write_out
-            from tellwhy.cluster.resuming import describe_run
-
-            place = check_out(out, arguments.places)
-            run = describe_run(arguments.places, (kind, format, explain), models)
-            write_out(place, format, run, scan, tally)
+            if out is None:
+                written = show(scan(cut(found, kind, workers)))
+            else:
+                settings = describe_settings((kind, format, explain), models)
+                Out(out, format, found).write(settings, scan, cut(found, kind, workers), tally)
     if written and not tally.total:
         click.echo("There was nothing to scan.", err=True)
     if tally.flagged:
         raise click.exceptions.Exit(FOUND)
-    if tally.unread or arguments.any_wrong or not written:
+    if tally.unread or len(found) < len(inputs) or not written:
         raise click.exceptions.Exit(NOT_ALL_SCANNED)
 
 
-def _scan_in_batches(
-    scanner: Scanner, arguments: Arguments, kind: str | None, encode: Callable[[list[Result]], Any]
-) -> Iterator[Scanned]:
-    artifacts = arguments.open_each(partial(read_input, kind=kind))
-    return (
-        Scanned.of(scanner.judge(batch), sum([a.size or len(a.name) for a in batch]), encode)
-        for batch in batches(artifacts)
-    )
-
-
-def _counted(scanned: Iterable[Scanned], tally: Tally, bar: ProgressBar) -> Iterator[Scanned]:
-    for task in scanned:
-        tally.merge(task.tally)
-        yield task
-        bar.advance(task.size, f"{tally.total:,} scanned, {tally.flagged:,} flagged")
+def _counted(
+    scanned: Iterable[list[Scanned]], tally: Tally, bar: ProgressBar
+) -> Iterator[list[Scanned]]:
+    for batches in scanned:
+        for batch in batches:
+            tally.merge(batch.tally)
+        yield batches
+        size = sum(batch.size for batch in batches)
+        bar.advance(size, f"{tally.total:,} scanned, {tally.flagged:,} flagged")
     bar.hide()

@@ -1,69 +1,69 @@
 """`tellwhy scan --out`: results in a file that appears once it is whole."""
 
 import signal
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
-from typing import Any
 
 import click
 
-from tellwhy.cli.scan_formats import RECORDS, view
-from tellwhy.cluster.resuming import Parts, Run
+from tellwhy.cli.scan_formats import restored, view
+from tellwhy.cluster.parcels import Parcel
+from tellwhy.cluster.resuming import Parts, Scan
 from tellwhy.core.errors import TellwhyError
-from tellwhy.read.storage import Place, place_of
+from tellwhy.read.inputs import Found, storage_of
+from tellwhy.read.storage import Entry
 from tellwhy.report.safe import printable
-from tellwhy.report.tally import Scanned, Tally
-
-Scan = Callable[[int], Iterable[Scanned]]
-"""Scans all but so many of the first tasks, and adds each to the tally."""
+from tellwhy.report.tally import Tally
 
 
-def check_out(out: str, inputs: Sequence[Place]) -> Place:
-    """Refuse an output that is no file, would replace an input, or would be scanned itself."""
-    storage, path = place = place_of(out)
-    if place.is_piped or storage.is_folder(path) or path.endswith("/") or not path:
-        raise TellwhyError(f"--out must name a file, which {out!r} does not.")
-    real = PurePath(storage.real(path))
-    if any(real.is_relative_to(scanned.storage.real(scanned.path)) for scanned in inputs):
-        raise TellwhyError(f"{out} is among what is scanned. Write the results elsewhere.")
-    return place
+class Out:
+    """The file. One that would replace an input, or be scanned itself, is refused."""
+
+    def __init__(self, path: str, format: str, inputs: Sequence[Found]) -> None:
+        self._path, self._format, self._storage = path, format, storage_of(path)
+        there = self._storage.find(path)
+        if path in ("", "-") or path.endswith(("/", "\\")) or (there and there.type != "file"):
+            raise TellwhyError(f"--out must name a file, which {path!r} does not.")
+        real = PurePath(self._storage.real(path))
+        for entry in inputs:
+            if isinstance(entry, Entry) and real.is_relative_to(entry.storage.real(entry.address)):
+                raise TellwhyError(f"{path} is among what is scanned. Write the results elsewhere.")
+
+    def write(self, settings: str, scan: Scan, parcels: Iterator[Parcel], tally: Tally) -> None:
+        """Scan into the file, from where any earlier run stopped. Its results join the tally."""
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            parts = Parts(self._storage, self._path, settings)
+            parts.go_past(parcels)
+            tally.merge(parts.tally)
+            if tally.total:
+                click.echo(f"Resuming after {tally.total:,} items.", err=True)
+            try:
+                parts.keep(scan, parcels)
+                self._join(parts)
+            except BaseException:
+                _leave(parts)
+                raise
+            parts.remove()
+        except OSError as error:
+            cause = error.strerror
+            raise TellwhyError(f"Cannot write the results to {self._path}: {cause}.") from error
+
+    def _join(self, parts: Parts) -> None:
+        with self._storage.writing(self._path) as stream:
+            if self._format == "parquet":
+                from tellwhy.report.parquet import write_parquet
+
+                write_parquet(parts.chunks(), stream)
+                return
+            for piece in view(self._format, restored(self._format, parts.chunks()), parts.tally):
+                is_text = isinstance(piece, str)
+                stream.write(click.unstyle(piece).encode(errors="replace") if is_text else piece)
 
 
-def write_out(out: Place, format: str, run: Run, scan: Scan, tally: Tally) -> None:
-    """Scan into the file. Records go on from where an earlier run stopped."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        if format in RECORDS:
-            _write_by_parts(out, format, Parts(out.path, run), scan, tally)
-        else:
-            _write(out, format, (task.output for task in scan(0)), tally)
-    except OSError as error:
-        raise TellwhyError(f"Cannot write the results to {out.path}: {error.strerror}.") from error
-
-
-def _write_by_parts(out: Place, format: str, parts: Parts, scan: Scan, tally: Tally) -> None:
-    if parts.tasks:
-        tally.merge(parts.tally)
-        click.echo(f"Resuming after {tally.total:,} items.", err=True)
-    try:
-        parts.keep(scan(parts.tasks))
-    except BaseException:
-        if parts.tasks:
-            kept = f"{parts.tally.total:,} results are kept in {printable(parts.folder)}."
-            click.echo(f"{kept} Run the same command to go on.", err=True)
-        raise
-    _write(out, format, parts.chunks(), tally)
-    parts.remove()
-
-
-def _write(out: Place, format: str, batches: Iterable[Any], tally: Tally) -> None:
-    with out.storage.writing(out.path) as stream:
-        if format == "parquet":
-            from tellwhy.report.parquet import write_parquet
-
-            write_parquet(batches, stream)
-            return
-        for piece in view(format, batches, tally):
-            if isinstance(piece, str):
-                piece = click.unstyle(piece).encode(errors="replace")
-            stream.write(piece)
+def _leave(parts: Parts) -> None:
+    if total := parts.tally.total:
+        kept = f"{total:,} results are kept in {printable(parts.folder)}."
+        click.echo(f"{kept} Run the same command to go on.", err=True)
+    else:
+        parts.remove()

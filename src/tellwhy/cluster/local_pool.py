@@ -1,98 +1,129 @@
-"""Workers that are processes on this machine."""
+"""Workers that are processes on this machine.
 
-import gc
-import multiprocessing
+Each is a fresh Python with pipes of its own. The standard pools share one pipe among all workers,
+so that a worker which is killed breaks the others' calls, or leaves the caller waiting for ever.
+"""
+
 import os
-import signal
+import pickle
+import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
-from multiprocessing.connection import Connection, wait
-from multiprocessing.synchronize import Barrier
-from weakref import WeakSet
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import LifoQueue
 
-from tellwhy.cluster.packing import Packed
+from tellwhy.cluster.packing import FUNCTIONS_KEPT, Packed
 from tellwhy.core.errors import TellwhyError
+from tellwhy.read.storage import Entry
 
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
-
-# A worker's own.
-_functions: dict[int, Packed] = {}
-_everyone: Barrier
-
-
-class _Handle:
-    """Its `id` names a function that every worker holds."""
+_TRIES = 3
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+# The caller's search path may hold more than a fresh Python's. Ctrl-C is the caller's to answer.
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:];"
+    "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN);"
+    "from tellwhy.cluster.local_worker import serve; serve()"
+)
 
 
 class LocalPool:
-    """The processes start when they are first given a function."""
+    """A process starts when first needed. One that dies is replaced, and its call repeated."""
 
     def __init__(self, size: int) -> None:
         self.size = size
-        context = multiprocessing.get_context("spawn")
-        self._leash_end, self._leash = context.Pipe(duplex=False)
-        start = (context.Barrier(size), self._leash_end)
-        self._pool = ProcessPoolExecutor(size, context, _start, start)
-        self._handles: WeakSet[_Handle] = WeakSet()
+        self._threads = ThreadPoolExecutor(size)
+        self._workers = [_Worker() for _ in range(size)]
+        self._idle: LifoQueue[_Worker] = LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
 
-    def share(self, function: bytes) -> _Handle:
-        handle, in_use = _Handle(), list(map(id, self._handles))
-        self._handles.add(handle)
-        with _alive():
-            for _ in range(self.size):
-                self._pool.submit(_keep, id(handle), Packed(function, None), in_use)
-        return handle
+    def sees(self, entries: Sequence[Entry]) -> bool:
+        return True
 
-    def submit(self, handle: _Handle, item: bytes) -> Future[bytes]:
-        with _alive():
-            return self._pool.submit(_call, id(handle), item)
+    def share(self, function: bytes) -> Packed:
+        return Packed(function)
+
+    def submit(self, handle: Packed, items: bytes) -> Future[bytes]:
+        return self._threads.submit(self._call, handle, items)
 
     def answer(self, call: Future[bytes]) -> bytes:
-        with _alive():
-            return call.result()
+        return call.result()
 
     def close(self) -> None:
-        self._leash.close()
-        self._pool.shutdown(cancel_futures=True)
-        self._leash_end.close()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in self._workers:
+            worker.dismiss()
+        self._threads.shutdown()
+        for worker in self._workers:
+            worker.end()
+
+    def _call(self, function: Packed, items: bytes) -> bytes:
+        worker = self._idle.get()
+        try:
+            return worker.call(function, items)
+        finally:
+            self._idle.put(worker)
 
 
-@contextmanager
-def _alive() -> Iterator[None]:
-    try:
-        yield
-    except BrokenProcessPool as error:
-        raise TellwhyError("A worker process was killed. Try fewer --jobs.") from error
+class _Worker:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._functions: deque[Packed] = deque(maxlen=FUNCTIONS_KEPT)
+        """Those that the process holds, in its order."""
+        self._starting, self._is_dismissed = threading.Lock(), False
 
+    def call(self, function: Packed, items: bytes) -> bytes:
+        for _ in range(_TRIES):
+            try:
+                answer = self._ask(self._running(), function, items)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                self.end()
+                continue
+            if isinstance(answer, BaseException):
+                raise answer
+            return answer
+        raise TellwhyError("One task killed several worker processes. Try fewer --jobs.")
 
-def _start(everyone: Barrier, leash: Connection) -> None:
-    global _everyone
-    _everyone = everyone
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # What a model under test prints must not end up among the results.
-    sys.stdout = sys.stderr
-    gc.set_threshold(50_000)
-    for name in _THREAD_COUNTS:
-        os.environ.setdefault(name, "1")
-    threading.Thread(target=_end_with, args=[leash], daemon=True).start()
+    def dismiss(self) -> None:
+        """Stop the process for good, from any thread."""
+        with self._starting:
+            self._is_dismissed = True
+            if self._process:
+                self._process.kill()
 
+    def end(self) -> None:
+        with self._starting:
+            process, self._process = self._process, None
+        self._functions.clear()
+        if process:
+            # Leaving the block closes its pipes, and waits for it.
+            with suppress(OSError), process:
+                process.kill()
 
-def _end_with(leash: Connection) -> None:
-    """Stop at once when the caller lets go, or is killed."""
-    wait([leash])
-    os._exit(0)
+    def _running(self) -> subprocess.Popen[bytes]:
+        with self._starting:
+            if self._is_dismissed:
+                raise TellwhyError("The workers have been closed.")
+            self._process = self._process or subprocess.Popen(
+                [sys.executable, "-c", _START, *map(str, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=_ONE_THREAD | os.environ,
+            )
+            return self._process
 
-
-def _keep(key: int, function: Packed, in_use: list[int]) -> None:
-    global _functions
-    _functions = {other: _functions[other] for other in in_use} | {key: function}
-    # So that no worker takes another's copy.
-    _everyone.wait()
-
-
-def _call(key: int, item: bytes) -> bytes:
-    return _functions[key].call(item)
+    def _ask(
+        self, process: subprocess.Popen[bytes], function: Packed, items: bytes
+    ) -> bytes | BaseException:
+        assert process.stdin and process.stdout
+        if function in self._functions:
+            pickle.dump((self._functions.index(function), items), process.stdin)
+        else:
+            self._functions.append(function)
+            pickle.dump((function, items), process.stdin)
+        process.stdin.flush()
+        answer: bytes | BaseException = pickle.load(process.stdout)
+        return answer

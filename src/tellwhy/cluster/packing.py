@@ -5,15 +5,16 @@ them as bytes.
 """
 
 import functools
+import gc
 import hashlib
 import io
 import pickle
 import pkgutil
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -21,34 +22,37 @@ import cloudpickle
 
 from tellwhy.core.errors import TellwhyError
 
+FUNCTIONS_KEPT = 4
+"""How many of the latest functions stay with the workers. A scan has three in use at once."""
+
 _PACKAGE = Path(__file__).parent.parent
 
 
 class Packed:
     """A function on its way to the workers. Each unpacks it once, and keeps what it loads."""
 
-    def __init__(self, data: bytes, edition: str | None) -> None:
-        self._data, self._edition = data, edition
+    def __init__(self, data: bytes, check: Callable[[], None] | None = None) -> None:
+        """`check` raises an error in a worker that is unfit for it."""
+        self._data, self._check = data, check
         self._turn = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Packed, (self._data, self._edition)
+        return Packed, (self._data, self._check)
 
-    def call(self, item: bytes) -> bytes:
-        """The packed answer for a packed item. A worker's threads take turns."""
+    def call(self, items: bytes) -> bytes:
+        """The packed answers for a packed list of items. A worker's threads take turns."""
         with self._turn:
             try:
-                return pack(self._function(pickle.loads(item)))
+                return pack(list(map(self._function, pickle.loads(items))))
             except FileNotFoundError as error:
                 raise TellwhyError(f"A worker lacks the file {error.filename}.") from error
 
     @cached_property
     def _function(self) -> Any:
-        if self._edition and self._edition != edition():
-            raise TellwhyError(
-                f"A worker has tellwhy {edition()}, but this is {self._edition}."
-                " Install the same on every machine."
-            )
+        if self._check:
+            self._check()
+        # Results hold no cycles, so frequent collections would only cost time.
+        gc.set_threshold(50_000)
         try:
             return pickle.loads(self._data)
         except (ImportError, AttributeError) as error:
@@ -67,9 +71,12 @@ def pack(value: Any) -> bytes:
 
 @cache
 def edition() -> str:
-    """The version, with a digest of the models and rules that ship with it."""
+    """The version, with a digest of the models and rules that ship with it, and Python's."""
+    from importlib.metadata import version
+
     shipped = [*_PACKAGE.glob("models/*.tellwhy"), *_PACKAGE.glob("rules/builtin/*.yaml")]
-    return f"{version('tellwhy')} ({digest_of(sorted(shipped))[:8]})"
+    python = ".".join(map(str, sys.version_info[:2]))
+    return f"{version('tellwhy')} ({digest_of(sorted(shipped))[:8]}) on Python {python}"
 
 
 def digest_of(files: Iterable[Path]) -> str:

@@ -3,145 +3,168 @@
 import hashlib
 import re
 import time
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 
 from tellwhy.cluster.packing import digest_of, edition
+from tellwhy.cluster.parcels import Parcel
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.limits import MEGABYTE
-from tellwhy.read.storage import Place, place_of
+from tellwhy.read.storage import Storage
 from tellwhy.report.tally import Scanned, Tally
 from tellwhy.site.home import Home
 from tellwhy.site.portable import files_that_decide
 
 PART_SECONDS = 5
-"""The most work that a killed run has to do again, beyond the tasks that were under way."""
+"""The most work that a killed run has to do again, beyond the parcels that were under way."""
+
+Scan = Callable[[Iterable[Parcel]], Iterable[list[Scanned]]]
+_Done = tuple[bytes, list[Scanned]]
+"""A digest of the inputs up to the end of a parcel, and that parcel's batches."""
 
 _PART_BYTES = 32 * MEGABYTE
-_PART_NAME = re.compile(r"(\d{8})\.part")
+_PART_NAME = re.compile(r"\d{8}\.part")
 
 
-class Run(msgspec.Struct):
-    """Digests of all that decides a scan's output."""
+class _Place(msgspec.Struct, frozen=True):
+    """How far a run has come."""
 
-    inputs: str | None
-    """None if any is piped, since nothing then shows that it is the same as before."""
     settings: str
+    parts: int = 0
+    parcels: int = 0
+    inputs: bytes = b""
+    """A digest of the identities of those parcels."""
+    outcomes: dict[str, int] = {}
+    categories: dict[str, int] = {}
 
 
 class _Part(msgspec.Struct):
-    run: Run
-    tasks: int
-    """How many are done, in this part and all before it."""
-    outcomes: dict[str, int]
-    categories: dict[str, int]
-    """Their tally."""
+    start: _Place
+    end: _Place
     chunks: list[bytes]
 
 
-def describe_run(inputs: Sequence[Place], options: object, models: Iterable[str]) -> Run:
-    """A file counts as changed when its size, or its time or ETag, has."""
-    seen = hashlib.sha256()
-    for place in inputs:
-        seen.update(ascii(place.path).encode())
-        for file in place.files():
-            seen.update(ascii(file).encode())
+def describe_settings(options: object, models: Iterable[str]) -> str:
+    """All that decides a scan's output, but for its inputs."""
     site = digest_of([*files_that_decide(Home()), *map(Path, models)])
-    stored = None if any(place.is_piped for place in inputs) else seen.hexdigest()
-    return Run(stored, f"{edition()} {site} {options!a}")
+    return f"{edition()} {site} {options!a}"
 
 
 class Parts:
     """The folder `OUT.parts`. Each part appears whole or not at all."""
 
-    def __init__(self, out: str, run: Run) -> None:
-        self._storage, self.folder = place_of(f"{out}.parts")
-        self._run = run
-        names = self._storage.listing(self.folder) if self._storage.is_folder(self.folder) else {}
-        numbers = [int(found[1]) for name in names if (found := _PART_NAME.fullmatch(name))]
-        self._count = len(numbers)
-        self.tasks, self.tally = 0, Tally()
-        if numbers and run.inputs is None:
-            raise self._refusal("what is piped in may not be what was before")
-        if numbers and max(numbers) != self._count - 1:
+    def __init__(self, storage: Storage, out: str, settings: str) -> None:
+        self._storage, self.folder = storage, f"{out}.parts"
+        folder = storage.find(self.folder)
+        listing = storage.listing(folder) if folder else ()
+        names = [entry.name for entry in listing if _PART_NAME.fullmatch(entry.name)]
+        if names and max(names) != _name(len(names) - 1):
             raise self._refusal("a part is missing")
-        if numbers:
-            self._go_past(self._read(self._count - 1))
+        last = self._read(len(names) - 1).end if names else None
+        # The first part holds nothing, and is written again.
+        self._place = last if last and last.parcels else _Place(settings)
+        if self._place.settings != settings:
+            raise self._refusal("the options, settings, rules, lists or models have changed")
 
-    def keep(self, scanned: Iterable[Scanned]) -> None:
-        """Store the output of the next tasks. If they stop coming, what came is still stored."""
-        waiting: list[Scanned] = []
+    @property
+    def tally(self) -> Tally:
+        """Of the results that are kept."""
+        tally = Tally()
+        tally.outcomes.update(self._place.outcomes)
+        tally.categories.update(self._place.categories)
+        return tally
+
+    def go_past(self, parcels: Iterator[Parcel]) -> None:
+        """Take the parcels that are done, which must be the same as they were."""
+        digest = b""
+        for parcel in islice(parcels, self._place.parcels):
+            digest = _extended(digest, parcel)
+        if digest != self._place.inputs:
+            raise self._refusal("the inputs are not those that were scanned")
+
+    def keep(self, scan: Scan, parcels: Iterable[Parcel]) -> None:
+        """Store the output for the next parcels. If it stops coming, what came is still stored."""
+        waiting: list[_Done] = []
         due, size = time.monotonic() + PART_SECONDS, 0
         # An output that cannot be written is better found now than after the scan.
-        if not self._count:
+        if not self._place.parts:
             self._write([])
         try:
-            for task in scanned:
-                waiting.append(task)
-                size += len(task.output)
+            for digest, batches in _with_digests(scan, parcels, self._place.inputs):
+                waiting.append((digest, batches))
+                size += sum(len(batch.output) for batch in batches)
                 if size >= _PART_BYTES or time.monotonic() >= due:
-                    full, waiting = waiting, []
-                    self._write(full)
-                    due, size = time.monotonic() + PART_SECONDS, 0
-        except BaseException:
-            if self._run.inputs is None or not (self.tasks or waiting):
-                self.remove()
-            else:
+                    self._write(waiting)
+                    waiting, due, size = [], time.monotonic() + PART_SECONDS, 0
+        finally:
+            # An interrupt may fall between a write and the emptying of the list.
+            if waiting and waiting[-1][0] != self._place.inputs:
                 self._write(waiting)
-            raise
-        self._write(waiting)
 
     def chunks(self) -> Iterator[bytes]:
-        """The output of every task, in order."""
-        tasks = 0
-        for number in range(self._count):
+        """The output of every batch, in order."""
+        place = _Place(self._place.settings)
+        for number in range(self._place.parts):
             part = self._read(number)
-            tasks += len(part.chunks)
-            if tasks != part.tasks:
+            if part.start != place:
                 raise self._refusal("two runs have written to it at once")
+            place = part.end
             yield from part.chunks
 
     def remove(self) -> None:
         """The last goes first, so that what is left can always be resumed."""
-        self.tasks = 0
-        while self._count:
-            self._count -= 1
-            self._storage.remove(self._path(self._count))
+        for number in reversed(range(self._place.parts)):
+            self._storage.remove(self._path(number))
 
-    def _write(self, scanned: list[Scanned]) -> None:
-        tally, chunks = Tally(), [task.output for task in scanned]
-        for each in (self.tally, *(task.tally for task in scanned)):
-            tally.merge(each)
-        part = _Part(self._run, self.tasks + len(chunks), tally.outcomes, tally.categories, chunks)
-        with self._storage.writing(self._path(self._count)) as stream:
+    def _write(self, done: list[_Done]) -> None:
+        start, tally = self._place, self.tally
+        scanned = [batch for _, batches in done for batch in batches]
+        for batch in scanned:
+            tally.merge(batch.tally)
+        inputs = done[-1][0] if done else start.inputs
+        counts = dict(tally.outcomes), dict(tally.categories)
+        end = _Place(start.settings, start.parts + 1, start.parcels + len(done), inputs, *counts)
+        part = _Part(start, end, [batch.output for batch in scanned])
+        with self._storage.writing(self._path(start.parts)) as stream:
             stream.write(msgspec.msgpack.encode(part))
-        self._count += 1
-        self._go_past(part)
-
-    def _go_past(self, part: _Part) -> None:
-        self.tasks = part.tasks
-        self.tally.outcomes, self.tally.categories = map(Counter, (part.outcomes, part.categories))
+        self._place = end
 
     def _read(self, number: int) -> _Part:
         path = self._path(number)
+        if not (file := self._storage.find(path)):
+            raise self._refusal("a part is missing")
         try:
-            with self._storage.open(path) as stream:
-                part = msgspec.msgpack.decode(stream.read(), type=_Part)
+            return msgspec.msgpack.decode(self._storage.read(file, 0, file.size), type=_Part)
         except (OSError, msgspec.DecodeError) as error:
             raise self._refusal(f"{path} is damaged") from error
-        if part.run.inputs != self._run.inputs:
-            raise self._refusal("the inputs have changed")
-        if part.run.settings != self._run.settings:
-            raise self._refusal("the options, settings, rules, lists or models have changed")
-        return part
 
     def _path(self, number: int) -> str:
-        return f"{self.folder}/{number:08}.part"
+        return f"{self.folder}/{_name(number)}"
 
     def _refusal(self, cause: str) -> TellwhyError:
         return TellwhyError(
             f"Cannot resume from {self.folder}: {cause}. Delete that folder to start again."
         )
+
+
+def _name(number: int) -> str:
+    return f"{number:08}.part"
+
+
+def _extended(digest: bytes, parcel: Parcel) -> bytes:
+    return hashlib.sha256(digest + ascii(parcel.identity).encode()).digest()
+
+
+def _with_digests(scan: Scan, parcels: Iterable[Parcel], digest: bytes) -> Iterator[_Done]:
+    under_way: deque[bytes] = deque()
+
+    def noted(parcel: Parcel) -> Parcel:
+        nonlocal digest
+        under_way.append(digest := _extended(digest, parcel))
+        return parcel
+
+    return ((under_way.popleft(), batches) for batches in scan(map(noted, parcels)))

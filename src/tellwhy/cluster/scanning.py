@@ -1,63 +1,43 @@
-"""A scan as tasks for workers, with the results that one process would give, in the same order."""
+"""A scan here or by workers, with the same results in the same order."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, groupby, islice
-from typing import Any
+from itertools import groupby
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
 
 from tellwhy.api import Scanner
-from tellwhy.cluster.workers import Workers
+from tellwhy.core.artifact import Artifact
 from tellwhy.core.mapping import Mapper
 from tellwhy.core.result import Result
-from tellwhy.read import parcels
-from tellwhy.read.parcels import Cutter, Parcel
-from tellwhy.read.storage import Place
 from tellwhy.report.tally import Scanned
+from tellwhy.scanner.tree import batches
 
-_LEAST_PARCEL_BYTES = 4096
+if TYPE_CHECKING:
+    from tellwhy.cluster.parcels import Parcel
+    from tellwhy.cluster.workers import Workers
 
 Encode = Callable[[list[Result]], Any]
 
 
-class SharedScan:
-    """Has workers scan some inputs with this scanner's settings, rules, models and lists."""
-
-    def __init__(
-        self, workers: Workers, scanner: Scanner, kind: str | None, inputs: Sequence[Place]
-    ) -> None:
-        self._workers, self._scanner = workers, scanner
-        scanner.knowledge = replace(scanner.portable_knowledge(), mapper=workers.map)
-        only_file = inputs[0].path if len(inputs) == 1 else None
-        self.parcels = Cutter(kind, workers.map, workers.are_local, only_file).parcels
-
-    def scan(self, pieces: Iterable[Parcel], encode: Encode, skip: int) -> Iterator[Scanned]:
-        """What each task gives, but for the first `skip`. Workers also `encode` their results."""
-        scan = partial(_scan, self._scanner, encode)
-        for stays, tasks in groupby(islice(_tasks(pieces), skip, None), lambda task: task[0].stays):
-            mapper: Mapper = map if stays else self._workers.map
-            yield from mapper(scan, tasks)
+def scan_here(scanner: Scanner, encode: Encode, artifacts: Iterable[Artifact]) -> Iterator[Scanned]:
+    """Each batch, with what `encode` makes of its results."""
+    for batch in batches(artifacts):
+        size = sum([artifact.size or len(artifact.name) for artifact in batch])
+        yield Scanned.of(scanner.judge(batch), size, encode)
 
 
-def _tasks(pieces: Iterable[Parcel]) -> Iterator[list[Parcel]]:
-    """Runs of parcels that are worth a call. Where they end depends on the input alone."""
-    task: list[Parcel] = []
-    size = 0
-    for parcel in pieces:
-        is_large = parcel.size >= parcels.PARCEL_BYTES
-        if task and (is_large or parcel.stays != task[0].stays):
-            yield task
-            task, size = [], 0
-        task.append(parcel)
-        size += max(parcel.size, _LEAST_PARCEL_BYTES)
-        if size >= parcels.PARCEL_BYTES:
-            yield task
-            task, size = [], 0
-    if task:
-        yield task
+def scan_shared(
+    scanner: Scanner, encode: Encode, workers: "Workers", parcels: Iterable["Parcel"]
+) -> Iterator[list[Scanned]]:
+    """The batches of each parcel. Workers get this scanner's settings, rules, models and lists."""
+    scanner.knowledge = replace(scanner.portable_knowledge(), mapper=workers.map)
+    scan = partial(_scan_parcel, scanner, encode)
+    for stays, run in groupby(parcels, attrgetter("stays")):
+        mapper: Mapper = map if stays else workers.map
+        yield from mapper(scan, run)
 
 
-def _scan(scanner: Scanner, encode: Encode, task: list[Parcel]) -> Scanned:
-    artifacts = chain.from_iterable(parcel.read() for parcel in task)
-    results = list(chain.from_iterable(scanner.scan_batches(artifacts)))
-    return Scanned.of(results, sum(parcel.size for parcel in task), encode)
+def _scan_parcel(scanner: Scanner, encode: Encode, parcel: "Parcel") -> list[Scanned]:
+    return list(scan_here(scanner, encode, parcel.read()))

@@ -1,32 +1,36 @@
 """`tellwhy.Workers`: the one way in which work is shared out."""
 
+import math
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, Protocol, Self, TypeVar
-from weakref import WeakKeyDictionary
 
-from tellwhy.cluster.packing import pack
+from tellwhy.cluster.packing import FUNCTIONS_KEPT, pack
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.extras import require_extra
+from tellwhy.read.storage import Entry
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-_CALLS_AHEAD_PER_WORKER = 3
+_CALLS_PER_WORKER = 3
 
 
 class Pool(Protocol):
-    """Processes that call packed functions on packed items."""
+    """Processes that call packed functions on packed lists of items, and outlive one another."""
 
     @property
     def size(self) -> int: ...
 
-    def share(self, function: bytes) -> Any:
-        """Send a function to the workers, which keep it as long as the handle that this gives."""
+    def sees(self, entries: Sequence[Entry]) -> bool:
+        """Whether the workers can read these files of the caller's for themselves."""
 
-    def submit(self, handle: Any, item: bytes) -> Any:
+    def share(self, function: bytes) -> Any:
+        """A handle for a function, which is then sent to each worker once."""
+
+    def submit(self, handle: Any, items: bytes) -> Any:
         """Start a call."""
 
     def answer(self, call: Any) -> bytes:
@@ -48,9 +52,8 @@ class Workers:
             raise TellwhyError("jobs must be at least 1.")
         if jobs > 1 and cluster is not None:
             raise TellwhyError("Give --jobs or --cluster, not both.")
-        self.are_local = cluster is None
         self._pool = _open_pool(jobs, cluster)
-        self._handles: WeakKeyDictionary[Callable[[Any], Any], Any] = WeakKeyDictionary()
+        self._shared: deque[tuple[object, Any]] = deque(maxlen=FUNCTIONS_KEPT)
 
     def __enter__(self) -> Self:
         return self
@@ -67,27 +70,47 @@ class Workers:
         """scikit-learn copies an estimator's settings, and the copy has the same workers."""
         return self
 
+    @property
+    def are_many(self) -> bool:
+        """Whether there is any process but this one."""
+        return self._pool is not None
+
+    def see(self, entries: Sequence[Entry]) -> bool:
+        """Whether they can read these files of the caller's for themselves."""
+        return not self._pool or self._pool.sees(entries)
+
     def map(self, function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
-        """As the built-in: lazy, and in order. The function is sent once, so it must not change."""
-        rest = iter(items)
-        first = list(islice(rest, 2)) if self._pool and self.are_local else None
-        # One item is not worth starting processes for.
-        if not self._pool or (first is not None and len(first) < 2):
-            return map(function, rest if first is None else first)
-        return self._map(self._pool, function, chain(first or (), rest))
+        """As the built-in: lazy, and in order. The function is sent once, so it must not change.
+
+        A list is dealt out in a few calls for each worker, and a stream an item to a call.
+        """
+        if not self._pool:
+            return map(function, items)
+        most_calls = self._pool.size * _CALLS_PER_WORKER or 1
+        per_call = math.ceil(len(items) / most_calls) if isinstance(items, Sequence) else 1
+        return self._map(self._pool, function, iter(items), per_call)
 
     def _map(
-        self, pool: Pool, function: Callable[[Item], Answer], items: Iterable[Item]
+        self, pool: Pool, function: Callable[[Item], Answer], items: Iterator[Item], per_call: int
     ) -> Iterator[Answer]:
-        if function not in self._handles:
-            self._handles[function] = pool.share(pack(function))
-        handle, calls = self._handles[function], deque[Any]()
-        for item in items:
-            calls.append(pool.submit(handle, pack(item)))
-            if len(calls) > pool.size * _CALLS_AHEAD_PER_WORKER:
-                yield pickle.loads(pool.answer(calls.popleft()))
+        first = list(islice(items, 2))
+        if len(first) < 2:  # One item is done sooner here than it is sent.
+            yield from map(function, first)
+            return
+        handle, calls, items = self._handle(pool, function), deque[Any](), chain(first, items)
+        while share := list(islice(items, per_call)):
+            calls.append(pool.submit(handle, pack(share)))
+            if len(calls) > pool.size * _CALLS_PER_WORKER:
+                yield from pickle.loads(pool.answer(calls.popleft()))
         while calls:
-            yield pickle.loads(pool.answer(calls.popleft()))
+            yield from pickle.loads(pool.answer(calls.popleft()))
+
+    def _handle(self, pool: Pool, function: Callable[[Any], Any]) -> Any:
+        for known, handle in self._shared:
+            if known is function:
+                return handle
+        self._shared.append((function, handle := pool.share(pack(function))))
+        return handle
 
 
 def _open_pool(jobs: int, cluster: str | None) -> Pool | None:

@@ -24,7 +24,7 @@ def read(source: Source, known: Format | None = None) -> Iterator[Artifact]:
     format = _UNKNOWN
     try:
         source, format = (source, known) if known else identify(source)
-        if format is _UNKNOWN:
+        if format == _UNKNOWN:
             raise Unreadable("not a format that tellwhy reads")
         # In an archive an empty file is ordinary. On its own, it is a save or a pipe that failed.
         if not (source.head or source.depth or format.many):
@@ -33,6 +33,8 @@ def read(source: Source, known: Format | None = None) -> Iterator[Artifact]:
             raise Unreadable(f"nested deeper than the limit of {limits.NESTING} levels")
         if source.data is None and not format.many and format.kind not in _STREAMED_KINDS:
             _hold_if_small(source)
+        if not format.reader:
+            raise Unreadable(f"{format.name} files cannot be opened")
         for artifact in _reader(format)([source] if format.together else source):
             yield _placed(artifact, source, format)
         if format.many and source.damage:
@@ -44,7 +46,7 @@ def read(source: Source, known: Format | None = None) -> Iterator[Artifact]:
         yield _placed(failed, source, format)
 
 
-def read_together(format: Format, sources: Iterable[Source], location: str) -> Iterator[Artifact]:
+def read_group(format: Format, sources: Iterable[Source], location: str) -> Iterator[Artifact]:
     """The artifacts in several files that are judged as one, such as a sensor's logs."""
     damage: list[str] = []
 
@@ -67,14 +69,20 @@ def read_together(format: Format, sources: Iterable[Source], location: str) -> I
 
 def identify(source: Source) -> tuple[Source, Format]:
     """The source with any gzip undone, and its format."""
-    for _ in range(limits.NESTING):
-        if not source.head.startswith(GZIP_MARK):
-            break
-        source = gunzipped(source)
+    source = unpacked(source)
     for family in FAMILIES:
         if format := _recogniser(family)(source.head, source.name):
             return source, format
     return source, _UNKNOWN
+
+
+def unpacked(source: Source) -> Source:
+    """The source with any gzip undone."""
+    for _ in range(limits.NESTING):
+        if not source.head.startswith(GZIP_MARK):
+            break
+        source = gunzipped(source)
+    return source
 
 
 def cause_of(error: Exception) -> str:

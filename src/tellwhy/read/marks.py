@@ -1,11 +1,9 @@
 """Recognises formats by their first bytes, and names those that are known but not opened."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from tellwhy.core.artifact import Artifact
-from tellwhy.core.errors import Unreadable
-from tellwhy.read.source import Format, Source
+from tellwhy.read.source import Format
 
 
 class Marks:
@@ -22,10 +20,4 @@ class Marks:
 
 def unopened(name: str, kind: str) -> Format:
     """A format that could hide a threat, and so is `unscanned` by name."""
-    return Format(name, kind, "tellwhy.read.marks:refuse")
-
-
-def refuse(source: Source) -> Iterator[Artifact]:
-    from tellwhy.read.formats import identify
-
-    raise Unreadable(f"{identify(source)[1].name} files cannot be opened")
+    return Format(name, kind, reader="")

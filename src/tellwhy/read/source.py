@@ -23,7 +23,8 @@ class Format:
     kind: str
     """The kind of the `unscanned` result, should reading fail."""
     reader: str
-    """`module:function`, imported when first needed. It takes a `Source` and yields artifacts."""
+    """`module:function`, imported when first needed. It takes a `Source` and yields artifacts.
+    A format that is known but never opened has none."""
     many: bool = False
     """The file is a collection, such as a mailbox, and each artifact is an item of its own."""
     together: bool = False

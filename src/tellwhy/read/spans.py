@@ -3,12 +3,11 @@
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, BinaryIO
 
 from tellwhy.core.errors import TellwhyError
-from tellwhy.core.limits import MEGABYTE
-from tellwhy.read.storage import Fetch
+from tellwhy.core.limits import FILE_BYTES, MEGABYTE
+from tellwhy.read.storage import Entry
 
 FindCut = Callable[[bytes], int | None]
 """Gives a place in some bytes where an item surely starts, whatever lies around them."""
@@ -23,17 +22,11 @@ _OVERLAP_BYTES = 4096
 class Span:
     """The bytes of one file from `start` to `end`."""
 
-    location: str
-    fetch: Fetch
+    file: Entry
     start: int
     end: int
-    carried: bool = False
-    """Whether its bytes go with it to a worker, which has no other way to them."""
-
-    @staticmethod
-    def of(location: str, data: bytes) -> "Span":
-        """Bytes that are held already."""
-        return Span(location, partial(_slice, data), 0, len(data))
+    data: bytes | None = None
+    """Those bytes, once they have been fetched."""
 
     @property
     def size(self) -> int:
@@ -42,15 +35,25 @@ class Span:
     def read(self, start: int, size: int) -> bytes:
         """Up to `size` bytes, from a position in the file."""
         end = min(start + size, self.end)
-        try:
-            data = self.fetch(start, end) if start < end else b""
-        except OSError as error:
-            raise TellwhyError(f"Cannot read {self.location}: {error.strerror}.") from error
+        if self.data is not None:
+            return self.data[start - self.start : end - self.start]
+        data = self.file.storage.read(self.file, start, end) if start < end else b""
         if len(data) < end - start:
-            raise TellwhyError(f"{self.location} was cut short while it was being read.")
+            raise TellwhyError(f"{self.file.path} was cut short while it was being read.")
         return data
 
+    def fetched(self) -> "Span":
+        """The same with its bytes, unless they are too many to hold."""
+        if self.size > FILE_BYTES:
+            return self
+        try:
+            return replace(self, data=self.read(self.start, self.size))
+        except OSError as error:
+            raise TellwhyError(f"Cannot read {self.file.path}: {error.strerror}.") from error
+
     def open(self) -> BinaryIO:
+        if self.data is not None:
+            return io.BytesIO(self.data)
         return io.BufferedReader(_Window(self), max(1, min(self.size, _BUFFER_BYTES)))
 
     def split(self, size: int, find_cut: FindCut) -> Iterator["Span"]:
@@ -61,19 +64,14 @@ class Span:
             if found is None:
                 probe += _PROBE_BYTES - _OVERLAP_BYTES
             else:
-                yield replace(self, start=start, end=probe + found)
+                yield self._part(start, probe + found)
                 start, probe = probe + found, probe + found + size
         if start < self.end:
-            yield replace(self, start=start)
+            yield self._part(start, self.end)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        if not self.carried:
-            return Span, (self.location, self.fetch, self.start, self.end)
-        return Span.of, (self.location, self.read(self.start, self.size))
-
-
-def _slice(data: bytes, start: int, end: int) -> bytes:
-    return data[start:end]
+    def _part(self, start: int, end: int) -> "Span":
+        data = None if self.data is None else self.read(start, end - start)
+        return Span(self.file, start, end, data)
 
 
 class _Window(io.RawIOBase):

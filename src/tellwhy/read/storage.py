@@ -1,138 +1,76 @@
 """Where inputs and outputs are kept: on disk, or in S3-compatible storage."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
-from functools import partial
-from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import BinaryIO, Literal, Protocol
 
-from tellwhy.core.drafts import replacing
-from tellwhy.core.extras import require_extra
-
-S3 = "s3://"
-
-Fetch = Callable[[int, int], bytes]
-"""Gives the bytes of one file from a start to an end. It can be sent to another process."""
+import msgspec
 
 
-class Stamp(NamedTuple):
-    """What changes when a file does."""
+class Entry(msgspec.Struct, frozen=True, gc=False):
+    """A file, a folder or a pipe, as it was when it was found. It can be sent to a worker."""
 
-    size: int
-    version: str
+    storage: "Storage"
+    path: str
+    """As it is shown."""
+    address: str
+    """The same, in a form that does not depend on the process or its working folder."""
+    type: Literal["file", "folder", "pipe"]
+    size: int = 0
+    version: str = ""
+    """Changes when the content does."""
+    folder: str | None = None
+    """The path of the folder that listed it."""
+    problem: str | None = None
+    """Why it cannot be opened."""
+    data: bytes | None = None
+    """Its content, once it has been fetched."""
+
+    @property
+    def is_unfetched(self) -> bool:
+        return self.data is None and self.type == "file" and not self.problem
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path.removesuffix("/"))  # noqa: PTH119
 
 
 class Storage(Protocol):
-    """What is asked of files and folders. Trouble with one file is an `OSError`."""
+    """Trouble with one file is an `OSError`, and trouble with all of them a `TellwhyError`."""
 
-    def is_folder(self, path: str) -> bool: ...
-
-    def is_file(self, path: str) -> bool:
-        """Whether it is a regular file."""
+    def find(self, path: str) -> Entry | None: ...
 
     def real(self, path: str) -> str:
-        """The one spelling of a path, which means the same in every process."""
+        """The one spelling of a path, which need not exist."""
 
-    def listing(self, folder: str) -> dict[str, str]:
-        """The path of each name in a folder."""
+    def listing(self, folder: Entry) -> Iterator[Entry]:
+        """What a folder holds, in the order of the names."""
 
-    def in_turn(self, paths: list[str]) -> Iterable[str]:
-        """The same paths, for a caller that will open each as it comes."""
+    def open(self, file: Entry) -> AbstractContextManager[BinaryIO]: ...
 
-    def stamp(self, path: str) -> Stamp: ...
+    def read(self, file: Entry, start: int, end: int) -> bytes: ...
 
-    def open(self, path: str) -> BinaryIO: ...
-
-    def fetcher(self, path: str) -> Fetch: ...
+    def fetch(self, files: Sequence[Entry]) -> Iterable[bytes | None]:
+        """The content of each, or None where opening it will tell what is wrong."""
 
     def writing(self, path: str) -> AbstractContextManager[BinaryIO]:
-        """A file that takes the path only once it is whole."""
+        """A file that takes the path only once it is whole. Earlier drafts of it are removed."""
 
     def remove(self, path: str) -> None:
         """Delete a file, and its folder if that leaves it empty."""
 
 
-class Place(NamedTuple):
-    """A path in its storage."""
-
-    storage: Storage
-    path: str
-
-    @property
-    def is_piped(self) -> bool:
-        """Whether it is standard input, a pipe or a device, and so no stored file or folder."""
-        if self.storage is not DISK or DISK.is_folder(self.path):
-            return False
-        return self.path == "-" or (os.path.exists(self.path) and not DISK.is_file(self.path))  # noqa: PTH110
-
-    def files(self, above: tuple[str, ...] = ()) -> Iterator[tuple[str, Stamp]]:
-        """Every regular file at or under it that can be listed, in order."""
-        storage, path = self
-        with suppress(OSError):
-            if storage.is_file(path):
-                yield path, storage.stamp(path)
-            elif storage.is_folder(path) and (real := storage.real(path)) not in above:
-                for entry in sorted(storage.listing(path).values()):
-                    yield from Place(storage, entry).files((*above, real))
+def fetched(files: Sequence[Entry]) -> list[Entry]:
+    """The same files, of one storage, with the content of each that can be read."""
+    wanted = [n for n, file in enumerate(files) if file.is_unfetched]
+    result = list(files)
+    if wanted:
+        contents = files[0].storage.fetch([files[n] for n in wanted])
+        for n, data in zip(wanted, contents, strict=True):
+            result[n] = msgspec.structs.replace(files[n], data=data)
+    return result
 
 
-def place_of(path: str) -> Place:
-    """Where a path that the user typed leads. Nothing scanned may come here: this connects."""
-    if not path.lower().startswith(S3):
-        return Place(DISK, path)
-    require_extra(f"An {S3} path", "s3")
-    from tellwhy.read.buckets import Bucket
-
-    path = S3 + path[len(S3) :]
-    return Place(Bucket(path), path)
-
-
-class Disk:
-    """This machine's files."""
-
-    def is_folder(self, path: str) -> bool:
-        # Unlike Path's, these tests accept a link too long to be a file's name.
-        return os.path.isdir(path)  # noqa: PTH112
-
-    def is_file(self, path: str) -> bool:
-        return os.path.isfile(path)  # noqa: PTH113
-
-    def real(self, path: str) -> str:
-        return os.path.realpath(path)
-
-    def listing(self, folder: str) -> dict[str, str]:
-        with os.scandir(folder) as entries:
-            return {entry.name: entry.path for entry in entries}
-
-    def in_turn(self, paths: list[str]) -> Iterable[str]:
-        return paths
-
-    def stamp(self, path: str) -> Stamp:
-        status = os.stat(path)  # noqa: PTH116
-        return Stamp(status.st_size, str(status.st_mtime_ns))
-
-    def open(self, path: str) -> BinaryIO:
-        return open(path, "rb")  # noqa: PTH123
-
-    def fetcher(self, path: str) -> Fetch:
-        return partial(_read_range, Path(self.real(path)))
-
-    def writing(self, path: str) -> AbstractContextManager[BinaryIO]:
-        final = Path(self.real(path))
-        final.parent.mkdir(parents=True, exist_ok=True)
-        return replacing(final)
-
-    def remove(self, path: str) -> None:
-        Path(path).unlink()
-        with suppress(OSError):
-            Path(path).parent.rmdir()
-
-
-DISK = Disk()
-
-
-def _read_range(path: Path, start: int, end: int) -> bytes:
-    with path.open("rb") as file:
-        file.seek(start)
-        return file.read(end - start)
+def without_data(file: Entry) -> Entry:
+    return msgspec.structs.replace(file, data=None)

@@ -45,7 +45,7 @@ def html_view(batches: Iterable[list[Result]], tally: Tally) -> Iterator[bytes]:
     """The page, once every batch has come."""
     kept: list[Result] = []
     for batch in batches:
-        kept = sorted(kept + batch, key=worst_first)[: MOST_CARDS + MOST_ROWS]
+        kept = worth_showing(kept + batch)
     explained = [r for r in kept if r.reasons or r.details or tally.total == 1][:MOST_CARDS]
     on_cards = set(map(id, explained))
     page = result_environment().get_template("scan.html")
@@ -55,6 +55,11 @@ def html_view(batches: Iterable[list[Result]], tally: Tally) -> Iterator[bytes]:
         rows=[result for result in kept if id(result) not in on_cards],
         left_out=tally.total - len(kept),
     ).encode()
+
+
+def worth_showing(results: list[Result]) -> list[Result]:
+    """As many as a page can hold, worst first."""
+    return sorted(results, key=worst_first)[: MOST_CARDS + MOST_ROWS]
 
 
 def result_environment(*packages: str) -> jinja2.Environment:

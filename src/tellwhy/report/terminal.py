@@ -33,10 +33,19 @@ def terminal_view(batches: Iterable[list[Result]], tally: Tally, width: int) -> 
         opening += batch
     is_short = len(opening) <= MOST_LISTED
     for batch in chain([opening], rest):
-        shown = [r for r in batch if is_short or r.reasons or r.verdict != "benign"]
+        shown = [r for r in batch if is_short or _has_news(r)]
         yield "".join(f"{line}\n" for result in shown for line in _item(result, width))
     if tally.total > 1:
         yield _summary(tally)
+
+
+def worth_showing(batch: list[Result]) -> list[Result]:
+    """What of a batch `terminal_view` needs: all that it could show, and enough to tell which."""
+    return batch[: MOST_LISTED + 1] + list(filter(_has_news, batch[MOST_LISTED + 1 :]))
+
+
+def _has_news(result: Result) -> bool:
+    return bool(result.reasons) or result.verdict != "benign"
 
 
 def _item(result: Result, width: int) -> Iterator[str]:

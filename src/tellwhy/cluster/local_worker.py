@@ -1,0 +1,52 @@
+"""What a process of `--jobs` runs."""
+
+import os
+import pickle
+import sys
+import threading
+import traceback
+from collections import deque
+from queue import SimpleQueue
+from typing import BinaryIO
+
+from tellwhy.cluster.packing import FUNCTIONS_KEPT, Packed, pack
+
+_Request = tuple[Packed | int, bytes]
+"""A new function or the place of a kept one, and the items."""
+
+
+def serve() -> None:
+    """Answer requests until the caller lets go, or is killed."""
+    # What a model under test prints or reads must not mix with them.
+    requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115, PTH123
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    waiting: SimpleQueue[_Request] = SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
+    functions: deque[Packed] = deque(maxlen=FUNCTIONS_KEPT)
+    while True:
+        function, items = waiting.get()
+        if isinstance(function, Packed):
+            functions.append(function)
+        else:
+            function = functions[function]
+        try:
+            answer = pack(function.call(items))
+        except Exception as error:
+            error.add_note(f"In a worker:\n{''.join(traceback.format_tb(error.__traceback__))}")
+            answer = pack(error)
+        try:
+            replies.write(answer)
+            replies.flush()
+        except OSError:
+            os._exit(0)
+
+
+def _listen(requests: BinaryIO, waiting: SimpleQueue[_Request]) -> None:
+    """In a thread of its own, so that the end of the pipe stops even a long call at once."""
+    try:
+        while True:
+            waiting.put(pickle.load(requests))
+    finally:
+        os._exit(0)
