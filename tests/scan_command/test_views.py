@@ -105,6 +105,7 @@ def test_json_keeps_scanned_text_exactly_and_on_one_line(text):
         ("hxxp://half.example[.]com", "hxxp://half[.]example[.]com"),
         ("At http://a.example.", "At hxxp://a[.]example."),
         ("www.a.example or a.example/pay", "www[.]a[.]example or a[.]example/pay"),
+        ("file://192.0.2.7/share", "file://192[.]0[.]2[.]7/share"),
         ("mail/invoice.eml/forwarded", "mail/invoice.eml/forwarded"),
         ("invoice\u202efdp.exe", "invoice<U+202E>fdp.exe"),
     ],

@@ -7,7 +7,7 @@ _ACTIVE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 _LINK = re.compile(
-    r"(?P<scheme>h(?:tt|xx)ps?|f[tx]p)(?P<slashes>:[/\\]*+)(?P<authority>[^\s/\\?#]*+)"
+    r"(?P<scheme>h(?:tt|xx)ps?|f[tx]p|file(?=:[/\\]))(?P<slashes>:[/\\]*+)(?P<authority>[^\s/\\?#]*+)"
     r"|(?<![\w.@/\\-])(?P<host>[\w-]++(?:\.[\w-]++)++)(?P<path>/?)",
     re.IGNORECASE,
 )
@@ -17,7 +17,7 @@ _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 def printable(text: str) -> str:
     """One line in which every character that would steer the display is spelt out."""
-    return _ACTIVE.sub(_spell_out, text)
+    return text if text.isprintable() else _ACTIVE.sub(_spell_out, text)
 
 
 def _spell_out(found: re.Match[str]) -> str:
