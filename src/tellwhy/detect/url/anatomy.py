@@ -123,7 +123,7 @@ class Anatomy:
 
     def is_on(self, kind: int) -> NDArray[np.bool_]:
         """For each link, whether its site is of this kind."""
-        return np.equal(self._kinds, int(kind))
+        return np.asarray(self._kinds == int(kind))  # NumPy is slow to take an enum
 
     def rows_on(self, *kinds: int) -> list[int]:
         """The links whose site is of one of these kinds."""
