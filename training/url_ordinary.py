@@ -4,7 +4,6 @@ Public lists of good links hold articles and home pages, while lists of threats 
 pages, free hosts, shorteners and shared files. Left so, a model would convict each of those alone.
 Here the names of legitimate sites are put into such links, and labelled legitimate.
 """
-# ruff: noqa: SIM905
 
 import random
 import re
