@@ -191,3 +191,10 @@ def test_slight_doubts_are_not_given_for_what_only_a_rule_flagged():
     assert "Large." in terminal(flagged)
     flagged.model_score = 0.04
     assert "Large." not in terminal(flagged)
+
+
+def test_a_conviction_is_said_before_a_heavier_doubt():
+    doubt = Reason("link.path", 9.0, "", "Its page looks odd.")
+    listing = Reason("link.in_feed", 5.0, "", "A threat list names it.", rule=True, convicts=True)
+    shown = terminal(result(children=(result(kind="url", reasons=(doubt, listing)),)))
+    assert "A threat list names it." in shown

@@ -87,6 +87,11 @@ class Result(msgspec.Struct, omit_defaults=True, gc=False):
         """Whether the verdict is `suspicious` or `malicious`."""
         return self.verdict == "suspicious" or self.verdict == "malicious"
 
+    @property
+    def chief_reason(self) -> Reason:
+        """Of a flagged item: the reason that convicts it, or else the strongest against it."""
+        return max(self.reasons, key=lambda reason: (reason.convicts, reason.weight))
+
     def walk(self) -> Iterator["Result"]:
         """This result and all below it, parents first."""
         yield self

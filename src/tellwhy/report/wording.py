@@ -90,9 +90,12 @@ def advice(result: Result) -> str:
 
 
 def main_reasons(result: Result) -> list[Reason]:
-    """Up to five different sentences: those for the verdict, and then the strongest against it."""
+    """Up to five different sentences: those for the verdict, and then the strongest against it.
+
+    One that convicts alone comes first, however much the model had to say.
+    """
     named: list[Reason] = []
-    for reason in result.reasons:
+    for reason in sorted(result.reasons, key=lambda reason: not reason.convicts):
         if _is_telling(reason, result) and not any(_repeats(reason, said) for said in named):
             named.append(reason)
     agreeing = [reason for reason in named if (reason.weight > 0) == result.flagged]

@@ -97,6 +97,6 @@ def bad_detour(artifact: Artifact) -> Sighting | None:
     worst = max(artifact.children, key=lambda child: child.severity, default=None)
     if not (worst and worst.result and worst.result.flagged):
         return None
-    why = next((reason.text for reason in worst.result.reasons if reason.weight > 0), "")
+    why = worst.result.chief_reason.text
     host = worst.content.host or worst.content.scheme
     return seen(worst.name[:_EVIDENCE_LETTERS], host=host, why=why, category=worst.result.category)
