@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import tellwhy
+from tellwhy.core.artifact import Artifact
 from tellwhy.core.signal import Batch
 from tellwhy.detect.mail import message
 from tellwhy.read.inputs import read_input
@@ -157,3 +158,12 @@ def test_a_scan_keeps_no_compiled_code(monkeypatch):
     tellwhy.scan(RECEIPT)
     compiling.compiled(math.exp)
     assert kept == [False, True]
+
+
+def test_many_parts_unread_for_one_cause_do_not_crowd_out_another():
+    parts = [Artifact("file", f"{number}.class", error="cannot be opened") for number in range(20)]
+    parts.append(Artifact("file", "secret.doc", error="it is encrypted"))
+    (link := link_artifact("https://example.com/")).children = parts
+    (result,) = tellwhy.Scanner().judge([link])
+    unread = [reason.evidence for reason in result.reasons if reason.id == "unread"]
+    assert (result.complete, unread) == (False, ["0.class", "1.class", "2.class", "secret.doc"])

@@ -107,9 +107,9 @@ def give_up(artifact: Artifact, kind: str) -> None:
 
 def _attach_parts(artifact: Artifact, result: Result) -> None:
     result.children = tuple([child.result for child in artifact.children if child.result])
-    if unread := unread_reasons(artifact):
+    if artifact.unread or artifact.error or not all(child.complete for child in result.children):
         result.complete = False
-        result.reasons += tuple(unread)
+        result.reasons += tuple(unread_reasons(artifact))
     if artifact.error:
         result.error = artifact.error
         if not result.flagged:

@@ -1,7 +1,7 @@
 """Puts the arithmetic behind a verdict into words."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -19,7 +19,7 @@ from tellwhy.rules.rule import Rule
 
 _SMALLEST_NAMED = 0.05
 _MOST_NAMED = 10
-_MOST_UNREAD = 10
+_MOST_UNREAD, _MOST_FOR_ONE_CAUSE = 10, 3
 _DIGITS = 4
 _NOTHING = seen(value=0.0)
 
@@ -90,19 +90,25 @@ def add_rule_reasons(
 
 
 def unread_reasons(artifact: Artifact) -> list[Reason]:
-    """A reason for each part, at any depth, that was left unread."""
-    causes = [(artifact.name, cause) for cause in artifact.unread]
-    reasons = [_unread(name, cause) for name, cause in causes]
+    """Reasons that name the parts left unread, at any depth: the first few for each cause."""
+    causes = [artifact.error, *artifact.unread] if artifact.error else artifact.unread
+    name = artifact.name
+    reasons = [Reason(UNREAD, 0.0, name, f"{_not_read(name)}{c.rstrip('.')}.") for c in causes]
     for child in artifact.children:
         if child.result and not child.result.complete:
             reasons += [reason for reason in child.result.reasons if reason.id == UNREAD]
-    if artifact.error:
-        reasons.insert(0, _unread(artifact.name, artifact.error))
-    return reasons[:_MOST_UNREAD]
+    said: Counter[str] = Counter()
+    kept = []
+    for reason in reasons:
+        cause = reason.text.removeprefix(_not_read(reason.evidence))
+        said[cause] += 1
+        if said[cause] <= _MOST_FOR_ONE_CAUSE:
+            kept.append(reason)
+    return kept[:_MOST_UNREAD]
 
 
-def _unread(name: str, cause: str) -> Reason:
-    return Reason(UNREAD, 0.0, name, f"Not read in full, “{name[:100]}”: {cause.rstrip('.')}.")
+def _not_read(name: str) -> str:
+    return f"Not read in full, “{name[:100]}”: "
 
 
 def _add_rule_reason(case: Case, rule: Rule, weight: float, findings: Findings, row: int) -> None:
