@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 from datetime import UTC, datetime
 
 import polars as pl
@@ -37,6 +38,12 @@ PLAIN = (
     "ts,src,sport,dst,dport,proto,duration,src_bytes,dst_bytes,src_pkts,dst_pkts,state,service\n"
     f"2023-11-14 22:13:20,{CLIENT},50000,{SERVER},80,tcp,2.0,1420,4416,10,8,SF,http\n"
 )
+EVE = (
+    f'{{"timestamp":"2023-11-14T23:59:00.000000+0100","event_type":"flow",{ENDS},'
+    '"flow":{"pkts_toserver":10,"pkts_toclient":8,"bytes_toserver":1560,"bytes_toclient":4528,'
+    '"start":"2023-11-14T23:13:20.000000+0100","end":"2023-11-14T23:13:22.000000+0100"},'
+    '"tcp":{"tcp_flags_ts":"1b","tcp_flags_tc":"1b"}}\n'
+).encode()
 
 
 def parquet(text):
@@ -58,12 +65,11 @@ SAME_FLOW = {
     .replace(b"\\x09\n", b"|\n#unset_field|NULL\n")
     .replace(b"\t", b"|"),
     "Zeek as CSV": pl.DataFrame([RECORD]).write_csv().encode(),
-    "eve": (
-        f'{{"timestamp":"2023-11-14T23:59:00.000000+0100","event_type":"flow",{ENDS},'
-        '"flow":{"pkts_toserver":10,"pkts_toclient":8,"bytes_toserver":1560,"bytes_toclient":4528,'
-        '"start":"2023-11-14T23:13:20.000000+0100","end":"2023-11-14T23:13:22.000000+0100"},'
-        '"tcp":{"tcp_flags_ts":"1b","tcp_flags_tc":"1b"}}\n'
-    ).encode(),
+    "eve": EVE,
+    "eve with its numbers in quotes": re.sub(rb"(?<=\":)(\d+)", rb'"\1"', EVE),
+    "seconds with a decimal comma": PLAIN.replace(",", ";")
+    .replace("2023-11-14 22:13:20", "1.700.000.000,000")
+    .encode(),
     "Argus": (
         "StartTime,Dur,Proto,SrcAddr,Sport,Dir,DstAddr,Dport,State,TotPkts,TotBytes,SrcBytes,"
         "SrcPkts\n"
@@ -204,7 +210,7 @@ def test_a_cut_off_log_is_read_up_to_the_cut_and_says_so(write):
             "not JSON objects",
         ),
         (zeek_tsv([RECORD, RECORD | {"id.resp_h": "10.0.0.999"}, RECORD]), "no readable time or"),
-        ((PLAIN + "oops\n" + PLAIN).encode(), "no known protocol"),
+        ((PLAIN + "oops\n" + PLAIN).encode(), "no readable time or"),
     ],
 )
 def test_a_bad_line_is_counted_and_the_rest_is_read(data, what):

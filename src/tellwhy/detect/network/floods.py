@@ -185,9 +185,14 @@ def _at_its_height(flows: pl.DataFrame, kind: _Kind) -> pl.DataFrame:
         hot = (pl.col("in_ten") >= in_ten) | (pl.col("in_one") >= in_one)
         next_hot = pl.when(hot).then("ts").backward_fill()
         flood = flows.filter(next_hot - pl.col("ts") <= 10)
-        if flood["src"].n_unique() >= _MANY_SOURCES and not main_sources(flood, pl.col("packets")):
+        if _has_many_sources(flood) and not main_sources(flood, pl.col("packets")):
             break
     return flood
+
+
+def _has_many_sources(flood: pl.DataFrame) -> bool:
+    # The first flows settle it as a rule, and counting millions of sources is slow.
+    return any(some.n_unique() >= _MANY_SOURCES for some in (flood["src"][:1000], flood["src"]))
 
 
 def _is_honest(
@@ -195,7 +200,7 @@ def _is_honest(
 ) -> bool:
     start, end = flood.select(extent()).row(0)
     meanwhile = (start <= END) & (pl.col("ts") <= end)
-    few = flood["src"].n_unique() < _MANY_SOURCES
+    few = not _has_many_sources(flood)
     if kind == "icmp":
         # Errors answer someone else's scan or flood.
         return few and bool(flood["sport"].is_in(_ICMP_ERRORS).all())
@@ -238,8 +243,8 @@ def _findings(flood: pl.DataFrame, victim: int, kind: str) -> Iterator[Finding]:
         )
     if senders:
         return
-    attack = flood.select(*extent(), pl.col("packets").sum(), rate=_within(1).max())
-    count, packets = flood["src"].n_unique(), round(attack["packets"].item())
+    attack = flood.select(*extent(), pl.col("packets").sum(), rate=pl.col("in_one").max())
+    count, packets = flood["src"].hash().n_unique(), round(attack["packets"].item())
     origin = "Those addresses are probably forged, or a botnet's, so they are not listed."
     # A reflector's refusals are too small to count as amplified answers.
     if kind == "reflected" or flood.select((IS_UDP & _FROM_AMPLIFIER).mean() > 0.5).item():

@@ -24,7 +24,7 @@ _COUNTS = [f"{what}_{way}" for what in ("pkts", "bytes") for way in ("toserver",
 _RECORDS = pl.List(pl.Struct(_texts("rrname rrtype rdata")))
 _GROUPED = pl.Struct(dict.fromkeys(("A", "AAAA"), pl.List(pl.String)))
 _SCHEMA = _texts(" ".join(_ENDS) + " event_type proto app_proto icmp_type") | {
-    "flow": pl.Struct(_texts("start end") | dict.fromkeys(_COUNTS, pl.Float64)),
+    "flow": pl.Struct(_texts(" ".join(["start", "end", *_COUNTS]))),
     "tcp": pl.Struct(_texts("tcp_flags_ts tcp_flags_tc")),
     "dns": pl.Struct(
         _texts("type id rrname rrtype rcode rdata")
@@ -32,7 +32,7 @@ _SCHEMA = _texts(" ".join(_ENDS) + " event_type proto app_proto icmp_type") | {
     ),
     "tls": pl.Struct(_texts("sni")),
     "quic": pl.Struct(_texts("sni")),
-    "http": pl.Struct(_texts("hostname") | {"status": pl.Int32}),
+    "http": pl.Struct(_texts("hostname status")),
 }
 _EVENTS = ["flow", "dns", "tls", "quic", "http", "alert", "netflow"]
 
@@ -64,7 +64,7 @@ def read_eve(source: Source, traffic: Traffic) -> None:
 
 
 def _add_flows(events: pl.DataFrame, clock: Clock, traffic: Traffic) -> None:
-    events = events.unnest("flow", "tcp")
+    events = fields.numbers(events.unnest("flow", "tcp"), *_COUNTS)
     ends = {"src": ("toserver", "ts"), "dst": ("toclient", "tc")}
     for end, (way, short) in ends.items():
         packets, flags = pl.col(f"pkts_{way}"), pl.col(f"tcp_flags_{short}")
@@ -110,7 +110,7 @@ def _add_queries(events: pl.DataFrame, traffic: Traffic) -> None:
 
 
 def _add_requests(events: pl.DataFrame, traffic: Traffic) -> None:
-    events = events.unnest("http")
+    events = fields.numbers(events.unnest("http"), "status")
     name = pl.coalesce(pl.col("tls").struct["sni"], pl.col("quic").struct["sni"], "hostname")
     traffic.add_requests(events.with_columns(name=name))
     traffic.add_web_replies(events)

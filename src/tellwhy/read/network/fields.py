@@ -7,6 +7,7 @@ from collections.abc import Callable
 import polars as pl
 
 from tellwhy.read.network.addresses import is_ipv4, parse_addresses
+from tellwhy.read.network.numerals import as_numbers
 from tellwhy.read.network.times import Clock
 from tellwhy.read.network.traffic import ICMP, ICMPV6, SERVICE, SERVICES, TCP, UDP, Traffic
 
@@ -33,29 +34,24 @@ REPLY_CODES = {"NOERROR": 0, "FORMERR": 1, "SERVFAIL": 2, "NXDOMAIN": 3, "REFUSE
 
 def located(rows: pl.DataFrame, clock: Clock, traffic: Traffic) -> pl.DataFrame:
     """The rows that say when, from whom and to whom, with those and their ports as numbers."""
-    if "proto" in rows.columns:
-        proto = by_value(rows["proto"], lambda name: coded(name, _PROTOCOLS))
-        ip_rows = rows.with_columns(proto).filter(proto.ne_missing(_NOT_IP))
-        traffic.leave_out(rows.height - ip_rows.height, "records that are not of IP, such as ARP")
-        rows = ip_rows.drop_nulls("proto")
-        traffic.lose(ip_rows.height - rows.height, "records of no known protocol")
+    if "proto" in rows:
+        proto, total = by_value(rows["proto"], lambda name: coded(name, _PROTOCOLS)), rows.height
+        rows = rows.with_columns(proto).filter(proto.ne_missing(_NOT_IP))
+        traffic.leave_out(total - rows.height, "records that are not of IP, such as ARP")
     total = rows.height
     rows = rows.with_columns(parse_addresses(rows["src"]), parse_addresses(rows["dst"]))
     rows = rows.drop_nulls(["src", "dst"])
     rows = rows.with_columns(clock.seconds(rows["ts"]).alias("ts")).drop_nulls("ts")
     traffic.lose(total - rows.height, "records with no readable time or address")
+    if "proto" in rows:
+        traffic.lose(rows["proto"].null_count(), "records of no known protocol")
+        rows = rows.drop_nulls("proto")
     return rows.with_columns(_ports(rows[name]) for name in ("sport", "dport") if name in rows)
 
 
 def numbers(rows: pl.DataFrame, *names: str) -> pl.DataFrame:
     """The rows with these columns as numbers: null where a cell, or the column, has none."""
-    present = [rows[name] for name in names if name in rows]
-    plain = [column.cast(pl.Float64, strict=False) for column in present]
-    if any(new.null_count() > old.null_count() for new, old in zip(plain, present, strict=True)):
-        from tellwhy.read.tables.numbers import typed_columns
-
-        typed = typed_columns([column.cast(pl.String) for column in present])
-        plain = [column.cast(pl.Float64, strict=False) for column in typed]
+    plain = as_numbers([rows[name] for name in names if name in rows])
     absent = [pl.lit(None, pl.Float64).alias(name) for name in names if name not in rows]
     return rows.with_columns(*plain, *absent).fill_nan(None)
 
@@ -77,7 +73,9 @@ def coded(names: pl.Expr, codes: dict[str, int]) -> pl.Expr:
 def by_value(column: pl.Series, meaning: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
     """What each cell means, worked out once for each of a column's few distinct values."""
     cells = column.to_frame("cell")
-    meanings = cells.unique().with_columns(meaning(pl.first()).alias("meaning"))
+    meanings = cells.unique().with_columns(
+        meaning(pl.first().cast(pl.String).str.strip_chars()).alias("meaning")
+    )
     meant = cells.join(meanings, on="cell", how="left", nulls_equal=True, maintain_order="left")
     return meant["meaning"].alias(column.name)
 

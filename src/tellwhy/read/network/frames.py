@@ -16,12 +16,14 @@ from tellwhy.read.network.octets import Columns, Integers, Octets, header
 from tellwhy.read.source import Source
 
 BATCH_BYTES = 24 * MEGABYTE
-BATCH_FRAMES = 100_000
+BATCH_FRAMES = 65_536
 STEP_BYTES = MEGABYTE
 """Records are found this much at a time, while the bytes are still in the processor's cache."""
 LARGEST_RECORD = 16 * MEGABYTE
 """No packet is this long, so a length past it is damage."""
 MOST_INTERFACES = 10_000
+UNDECLARED_LINK = 1 << 16
+"""Stands for the link type of an interface that no block describes."""
 
 _IMPOSSIBLE_LENGTH = "a record has an impossible length"
 _RECORD = header(seconds="u4", ticks="u4")
@@ -29,7 +31,7 @@ _BLOCK = header(kind="u4", size="u4", interface="u4", high="u4", low="u4", captu
 _SMALLEST_BLOCK = 12
 _SECTION, _INTERFACE, _OLD_PACKET, _UNTIMED_PACKET, _PACKET = 0x0A0D0D0A, 1, 2, 3, 6
 _END_OF_OPTIONS, _RESOLUTION_OPTION, _OFFSET_OPTION = 0, 9, 14
-_UNDECLARED = (-1, 0.0, 0)
+_UNDECLARED = (UNDECLARED_LINK, 0.0, 0)
 
 
 @dataclass

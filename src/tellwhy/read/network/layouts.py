@@ -9,7 +9,7 @@ _MOST_TITLE_LINES = 20
 _FEWEST_FAMILIAR = 5
 ZEEK_HEADER = re.compile(r"#separator |#fields\t")
 # Every file that no other reader claims comes here, so most lines are turned away by this alone.
-_FAMILIAR_WORDS = ("dst", "dest", "resp_h", "daddr", "ipkt", "fwd")
+_FAMILIAR_WORDS = ("dst", "dest", "resp_h", "resp h", "daddr", "ipkt", "fwd")
 
 
 @dataclass(frozen=True)

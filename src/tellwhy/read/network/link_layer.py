@@ -1,9 +1,8 @@
 """What comes before the IP header: the link's own header, and any tags."""
 
 import numpy as np
-import polars as pl
 
-from tellwhy.read.network.frames import Frames
+from tellwhy.read.network.frames import UNDECLARED_LINK, Frames
 from tellwhy.read.network.octets import Integers, Octets, any_of
 from tellwhy.read.network.traffic import Traffic
 
@@ -23,7 +22,6 @@ _LINKS: dict[int, tuple[int, int | None]] = {
     **dict.fromkeys((RAW_IP, 12, 14, 228, 229), (0, None)),
 }
 _LINK_NAMES = {
-    -1: "undeclared",
     6: "Token Ring",
     **dict.fromkeys((9, 50, 204), "PPP"),
     10: "FDDI",
@@ -54,11 +52,10 @@ def ip_frames(octets: Octets, frames: Frames, traffic: Traffic) -> Frames:
     """The frames that hold IP, each starting at its IP header. The others are counted."""
     at, ethertype = frames.start.copy(), np.full(len(frames), _ANY_IP)
     known = np.zeros(len(frames), np.bool_)
-    for link in pl.Series(frames.link).unique().sort():
+    for link in np.flatnonzero(np.bincount(frames.link)).tolist():
         rows = np.flatnonzero(frames.link == link)
         if link not in _LINKS:
-            kind = f"link type {link} ({_LINK_NAMES.get(link, 'unknown')})"
-            traffic.lose(len(rows), f"packets of {kind}, which tellwhy does not read")
+            traffic.lose(len(rows), _why_unread(link))
             continue
         length, type_at = _LINKS[link]
         if type_at is not None:
@@ -78,6 +75,13 @@ def ip_frames(octets: Octets, frames: Frames, traffic: Traffic) -> Frames:
     )
     traffic.leave_out(np.count_nonzero(readable & ~is_ip), "packets that are not IP, such as ARP")
     return Frames(at, frames.end, frames.ts, frames.link).where(readable & is_ip)
+
+
+def _why_unread(link: int) -> str:
+    if link == UNDECLARED_LINK:
+        return "packets of an undeclared interface"
+    name = _LINK_NAMES.get(link, "unknown")
+    return f"packets of link type {link} ({name}), which tellwhy does not read"
 
 
 def _pass_tags(octets: Octets, at: Integers, ethertype: Integers) -> None:

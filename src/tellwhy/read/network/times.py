@@ -1,9 +1,9 @@
 """The times of a log, however its tool or a spreadsheet spelled them, as seconds since 1970."""
 
-import numpy as np
 import polars as pl
 
 from tellwhy.core.errors import Unreadable
+from tellwhy.read.network.numerals import as_numbers
 
 _SAMPLE = 200
 _DAY_FIRST = ("%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y")
@@ -26,10 +26,11 @@ class Clock:
         """Null where a time cannot be read. Times with no zone are taken as UTC."""
         if times.dtype.is_temporal():
             return times.dt.epoch("us") / 1e6
-        numbers = times.cast(pl.Float64, strict=False)
-        if 2 * numbers.count() >= times.count():
-            return _from_number(numbers)
-        self._spelling = self._spelling or self._choose(times.drop_nulls().unique())
+        if not self._spelling:
+            (numbers,) = as_numbers([times])
+            if 2 * numbers.count() >= times.count():
+                return _from_number(numbers)
+            self._spelling = self._choose(times.drop_nulls().unique())
         seconds = _parsed(times, self._spelling)
         if self._spelling.endswith("%S%.f") and seconds.has_nulls():
             seconds = seconds.fill_null(_parsed(times, self._spelling.removesuffix(":%S%.f")))
@@ -74,7 +75,7 @@ def _from_number(numbers: pl.Series) -> pl.Series:
     """Seconds, a fraction of them or a spreadsheet's days, as the size of the numbers shows."""
     if not numbers.count():
         return numbers
-    low, typical, high = np.quantile(numbers.drop_nulls().to_numpy(), [0, 0.5, 1], method="lower")
+    low, typical, high = (numbers.quantile(share, "lower") or 0.0 for share in (0, 0.5, 1))
     # A sandbox's clock starts at 0 and passes through these numbers too, but does not stay.
     if _SPREADSHEET_2000 <= low <= 2 * _SPREADSHEET_2000 and high - low < _LONGEST_DAYS:
         return ((numbers - _SPREADSHEET_1970) * 86_400).round(3)
