@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint
+.PHONY: demo test test-all lint bench bench-peers
 
 # `scan` exits with 1 when it finds a threat, and the examples hold some.
 demo: .venv/.has-test
@@ -21,6 +21,21 @@ lint: .venv/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# docs/speed.md explains DATA, FILES, ONLY, PEERS and OPTIONS.
+bench: .venv/.has-bench
+	$(BIN)/python -m benchmarks.speed $(addprefix --data=,$(DATA)) $(addprefix --files=,$(FILES)) \
+		$(addprefix --only=,$(ONLY)) $(addprefix --peer=,$(PEERS)) $(OPTIONS)
+
+# The peers whose pins clash with ours, and the network that the audits attack.
+bench-peers: $(addprefix .peers/.has-,mealpy nfstream textattack) .venv/.has-transformers
+	$(BIN)/hf download distilbert/distilbert-base-uncased-finetuned-sst-2-english \
+		config.json model.safetensors tokenizer_config.json vocab.txt
+
+.peers/.has-%: benchmarks/speed/peers/%.txt
+	$(PYTHON) -m venv .peers/$*
+	.peers/$*/bin/pip install --quiet --requirement $<
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

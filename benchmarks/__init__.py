@@ -1,1 +1,1 @@
-"""Accuracy and speed, measured beside the peers."""
+"""What the manual reports, measured: speed, accuracy, readers and long runs."""

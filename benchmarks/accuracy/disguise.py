@@ -1,4 +1,4 @@
-"""`python -m benchmarks.accuracy.disguise DATA_DIR`: the disguise detector on texts it never saw."""
+"""`python -m benchmarks.accuracy.disguise DATA_DIR`: the disguise detector on unseen texts."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -9,8 +9,9 @@ from pathlib import Path
 import click
 import numpy as np
 import polars as pl
+from sklearn.linear_model import SGDClassifier
 
-from benchmarks.link_peer import fit_peer, vectorizer
+from benchmarks.speed.peers.hashed_links import vectorizer
 from tellwhy.api import Scanner
 from tellwhy.core.scores import threshold_at
 from tellwhy.learn import model_file
@@ -48,7 +49,9 @@ def main(data: Path, commercial: bool, peer: bool) -> None:
     at_one_percent = {"tellwhy at 1%": _past_one_percent(test, "score")}
     if peer:
         sample = train.sample(PEER_LINKS, seed=0)
-        linear = fit_peer(sample["url"].to_list(), sample["threat"].to_numpy())
+        linear = SGDClassifier(
+            "log_loss", alpha=1e-7, max_iter=8, tol=None, average=True, random_state=0
+        ).fit(vectorizer().transform(sample["url"]), sample["threat"].to_numpy())
         test = test.with_columns(peer=linear.decision_function(vectorizer().transform(test["url"])))
         at_one_percent["n-grams at 1%"] = _past_one_percent(test, "peer")
     in_mail = in_mail.filter(pl.int_range(pl.len()).over("domain") < MAIL_LINKS_PER_DOMAIN)

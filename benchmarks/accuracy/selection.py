@@ -1,6 +1,6 @@
-"""Harris Hawks selection beside mealpy's, and beside scikit-learn's sequential selector.
+"""How good each selector's features are, beside mealpy's and scikit-learn's sequential selector's.
 
-Run as `python -m benchmarks.accuracy.selection DATA_DIR MEALPY_PYTHON`, where `MEALPY_PYTHON` is the
+Run as `python -m benchmarks.accuracy.selection DATA_DIR MEALPY_PYTHON`, the last being the
 interpreter of an environment with mealpy and scikit-learn. Every selector gets the same training
 rows, and every subset is scored by the same two models on rows that no selector saw.
 """
@@ -9,7 +9,6 @@ import argparse
 import json
 import subprocess
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -22,48 +21,41 @@ from benchmarks.accuracy.selection_tables import Split, load_tables, split
 from tellwhy.learn.selection import METHODS, FeatureSelector
 
 DEFAULTS = FeatureSelector()
-Found = tuple[list[int], float]
-"""The columns kept, and the CPU seconds taken."""
+_MEALPY = """
+import sys, numpy
+from benchmarks.speed.peers.mealpy_hawks import search
+print(search(**numpy.load(sys.argv[1]), seed=int(sys.argv[2])))
+"""
 
 
-def timed(selector, rows: Split) -> Found:
-    start = time.process_time()
-    selector.fit(rows.X, rows.y)
-    return selector.get_support(indices=True).tolist(), time.process_time() - start
+def kept(selector, rows: Split) -> list[int]:
+    return selector.fit(rows.X, rows.y).get_support(indices=True).tolist()
 
 
-def ours(method: str, rows: Split, seed: int) -> Found:
-    return timed(FeatureSelector(method, random_state=seed), rows)
+def ours(method: str, rows: Split, seed: int) -> list[int]:
+    return kept(FeatureSelector(method, random_state=seed), rows)
 
 
-def sequential(rows: Split, seed: int) -> Found:
+def sequential(rows: Split, seed: int) -> list[int]:
     """Add features while each gains what our selector asks of one, on as many folds."""
     tree = DecisionTreeClassifier(random_state=seed)
-    return timed(
-        SequentialFeatureSelector(tree, tol=DEFAULTS.feature_cost, cv=DEFAULTS.folds), rows
-    )
+    return kept(SequentialFeatureSelector(tree, tol=DEFAULTS.feature_cost, cv=DEFAULTS.folds), rows)
 
 
-def mealpy(python: Path, rows: Split, seed: int) -> Found:
-    """Give it as many hawks as ours has, and as many moves in all as our budget."""
-    settings = seed, DEFAULTS.population, DEFAULTS.budget // DEFAULTS.population
+def mealpy(python: Path, rows: Split, seed: int) -> list[int]:
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "rows.npz")
         np.savez(saved, X=rows.X, y=rows.y)
-        script = Path(__file__).parents[1] / "selection_mealpy.py"
-        found = json.loads(
-            subprocess.check_output([python, "-P", script, saved, *map(str, settings)])
-        )
-    return found["columns"], found["seconds"]
+        return json.loads(subprocess.check_output([python, "-c", _MEALPY, saved, str(seed)]))
 
 
-def everything(rows: Split, seed: int) -> Found:
-    return list(range(rows.X.shape[1])), 0.0
+def everything(rows: Split, seed: int) -> list[int]:
+    return list(range(rows.X.shape[1]))
 
 
 def measure(select, rows: Split, seed: int) -> list[float]:
-    """Give the seconds, the subset's size, and a tree's and a forest's accuracy on test rows."""
-    columns, seconds = select(rows, seed)
+    """Give the subset's size, and a tree's and a forest's accuracy on test rows."""
+    columns = select(rows, seed)
     accuracies = [
         model.fit(rows.X[:, columns], rows.y).score(rows.X_test[:, columns], rows.y_test)
         for model in (
@@ -71,7 +63,7 @@ def measure(select, rows: Split, seed: int) -> list[float]:
             RandomForestClassifier(30, random_state=seed),
         )
     ]
-    return [seconds, len(columns), *accuracies]
+    return [len(columns), *accuracies]
 
 
 def main() -> None:
@@ -87,22 +79,15 @@ def main() -> None:
         **{f"tellwhy {method}": partial(ours, method) for method in METHODS},
         "no selection": everything,
     }
-    # Imports are left out of every timing, and so is loading the compiled tree.
-    FeatureSelector(budget=1).fit(np.arange(20)[:, None], np.arange(20) % 2)
-
-    print("| Table | Selector | CPU s | Speed against mealpy | Features | Tree | Forest |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Table | Selector | Features | Tree | Forest |")
+    print("|---|---|---|---|---|")
     for name, table in load_tables(options.data).items():
         splits = [split(table, seed, options.rows) for seed in range(options.seeds)]
-        runs = {}
         for label, select in selectors.items():
-            runs[label] = np.array(
-                [measure(select, rows, seed) for seed, rows in enumerate(splits)]
-            )
-            seconds, size, tree, forest = runs[label].T
-            speed = f"{runs['mealpy HHO'][:, 0].sum() / seconds.sum():.1f}" if seconds.any() else ""
+            runs = [measure(select, rows, seed) for seed, rows in enumerate(splits)]
+            size, tree, forest = np.array(runs).T
             print(
-                f"| {name} | {label} | {seconds.mean():.2f} | {speed} "
+                f"| {name} | {label} "
                 f"| {size.mean():.1f} ({size.min():.0f}-{size.max():.0f}) "
                 f"| {100 * tree.mean():.2f} ± {100 * tree.std():.2f} "
                 f"| {100 * forest.mean():.2f} ± {100 * forest.std():.2f} |",

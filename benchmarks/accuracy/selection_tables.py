@@ -1,4 +1,4 @@
-"""The three tables that selection and explanations are timed on."""
+"""The three tables that selectors are compared on."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.accuracy.texts DATA_DIR`: the text model on sources left out of training."""
+"""`python -m benchmarks.accuracy.texts DATA_DIR`: the text model on sources that it never saw."""
 
 from pathlib import Path
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import tellwhy
-from benchmarks.program_pefile import files_in, load_selectively, published_features
+from benchmarks.readers.pefile_features import published_features
+from benchmarks.speed.peers.pefile_load import load_selectively
 
 
 def disagreements(path: Path) -> dict[str, tuple[Any, Any]]:
@@ -28,7 +29,7 @@ def disagreements(path: Path) -> dict[str, tuple[Any, Any]]:
 
 
 def main(folder: Path) -> None:
-    found = {path: disagreements(path) for path in files_in(folder)}
+    found = {path: disagreements(path) for path in sorted(folder.rglob("*")) if path.is_file()}
     for path, differing in found.items():
         if differing:
             print(path, differing)

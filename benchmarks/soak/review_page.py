@@ -31,7 +31,7 @@ from tellwhy.site.store.entry import Entry, Envelope
 from tellwhy.site.store.recording import DAY, record
 from tellwhy.site.store.retention import purge
 
-EXAMPLES = Path(__file__).parent.parent / "examples" / "mail"
+EXAMPLES = Path(__file__).parents[2] / "examples" / "mail"
 DAYS, CAMPAIGNS, SENDERS, REPEATS = 80, 20_000, 50_000, 7
 TOKEN = "benchmark"
 PAGES = {

@@ -3,12 +3,14 @@
 import random
 import string
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import click
 import psutil
 
-from benchmarks.serve_speed import send_all, through_http, through_milter
+from benchmarks.speed import work
+from benchmarks.speed.clients import over_http, over_milter, send_all
 from tests.serve.server import Server
 
 _STEPS = 10
@@ -38,14 +40,16 @@ def weigh(messages: int) -> list[float]:
     """The server's resident megabytes after each tenth of the messages."""
     rng, weights = random.Random(0), []
     with (
-        tempfile.TemporaryDirectory() as work,
-        Server(Path(work, "home"), Path(work, "log")) as server,
+        tempfile.TemporaryDirectory() as folder,
+        Server(Path(folder, "home"), Path(folder, "log")) as server,
     ):
+        milter = partial(over_milter, server.milter_port)
+        http = partial(over_http, server.port, "/v1/scan", work.results)
         for _ in range(_STEPS):
-            for way in (through_milter, through_http):
-                send_all(
-                    server, way, [_message(rng) for _ in range(messages // _STEPS // 2)], _CLIENTS
-                )
+            for client in (milter, http):
+                mail = [_message(rng) for _ in range(messages // _STEPS // 2)]
+                if send_all(client, mail, _CLIENTS)["done"] != len(mail):
+                    raise RuntimeError("The server left messages unscanned.")
             weights.append(psutil.Process(server.process.pid).memory_info().rss / 2**20)
     return weights
 

@@ -47,7 +47,7 @@ def test_a_tree_hundreds_of_levels_deep_still_adds_up():
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", ["tree", "forest", "adaboost", "boosting"])
 def test_tree_values_match_the_shap_package(name, classes):
-    from benchmarks.explanations import tree_explainer
+    from benchmarks.speed.peers.shap_trees import tree_explainer
 
     X, y = table(rows=1500, columns=12, classes=classes)
     y[::5] = y[::-5]

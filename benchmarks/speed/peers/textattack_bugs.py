@@ -1,16 +1,18 @@
-"""TextAttack's TextBugger on a list of sentences. `audit_speed` runs it in TextAttack's own Python.
+"""TextAttack's TextBugger, given the folder that `prepare.attack_terms` fills.
 
 It is the published recipe, less the word embeddings and the sentence encoder, which need a network.
 """
 
+import csv
 import json
 import os
 import random
 import sys
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
 from unittest import mock
+
+from benchmarks.speed.resident import answer_each
 
 
 def prepare_offline(folder: Path, stop_words: list[str]) -> None:
@@ -22,7 +24,7 @@ def prepare_offline(folder: Path, stop_words: list[str]) -> None:
     (lists / "english").write_text("\n".join(stop_words), "utf-8")
 
 
-def build_attack(job: dict):
+def build_attack(model: Path, terms: dict):
     import numpy as np
     import textattack
     import torch
@@ -32,8 +34,8 @@ def build_attack(job: dict):
 
     np.random.seed(0)
     random.seed(0)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(job["model"])
-    network = transformers.AutoModelForSequenceClassification.from_pretrained(job["model"]).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    network = transformers.AutoModelForSequenceClassification.from_pretrained(model).eval()
 
     class FairlyPadded(textattack.models.wrappers.HuggingFaceModelWrapper):
         """Pads to the longest text of a batch. The stock wrapper pads every text to 512 tokens."""
@@ -64,31 +66,32 @@ def build_attack(job: dict):
         ]
     )
     goal = textattack.goal_functions.UntargetedClassification(
-        FairlyPadded(network, tokenizer), query_budget=job["queries"]
+        FairlyPadded(network, tokenizer), query_budget=terms["queries"]
     )
     cap = SameCap()
-    constraints = [rules.RepeatModification(), rules.StopwordModification(job["stop_words"]), cap]
+    stop_words = rules.StopwordModification(terms["stop_words"])
+    constraints = [rules.RepeatModification(), stop_words, cap]
     search = textattack.search_methods.GreedyWordSwapWIR(wir_method="delete")
     return textattack.Attack(goal, constraints, transformation, search), cap
 
 
-def main() -> None:
-    job = json.load(sys.stdin)
-    with tempfile.TemporaryDirectory() as folder:
-        prepare_offline(Path(folder), job["stop_words"])
-        attack, cap = build_attack(job)
-        started, results = time.process_time(), []
-        for text, label, cap.most in job["rows"]:
-            results.append(attack.attack(text, label))
+def attack_all(attack, cap, caps: dict[str, int], path: Path) -> dict:
+    results = []
+    with path.open(encoding="utf-8", newline="") as table:
+        for row in csv.DictReader(table):
+            cap.most = caps[row["text"]]
+            results.append(attack.attack(row["text"], int(row["label"] == "positive")))
     kinds = [type(result).__name__ for result in results]
     attacked = [one for one in results if type(one).__name__ != "SkippedAttackResult"]
-    figures = {
-        "success_rate": kinds.count("SuccessfulAttackResult") / len(attacked),
-        "mean_queries": sum(result.num_queries for result in attacked) / len(attacked),
-        "seconds": time.process_time() - started,
+    return {
+        "done": len(results),
+        "fooled": round(kinds.count("SuccessfulAttackResult") / max(len(attacked), 1), 2),
+        "queries": round(sum(one.num_queries for one in attacked) / max(len(attacked), 1), 1),
     }
-    print(json.dumps(figures))
 
 
 if __name__ == "__main__":
-    main()
+    folder = Path(sys.argv[1])
+    terms = json.loads((folder / "terms.json").read_text())
+    prepare_offline(folder, terms["stop_words"])
+    answer_each(partial(attack_all, *build_attack(folder / "network", terms), terms["caps"]))

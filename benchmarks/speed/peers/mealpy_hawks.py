@@ -1,20 +1,19 @@
-"""The peer: mealpy's Harris Hawks around a scikit-learn tree, as papers customarily run it.
+"""mealpy's Harris Hawks around a scikit-learn tree, as papers customarily run it."""
 
-mealpy pins an old NumPy, so `benchmarks.accuracy.selection` runs this file in another environment. It reads
-the rows from an .npz file, and prints the subset and the CPU time of the search as JSON.
-"""
-
-import json
-import sys
-import time
+from pathlib import Path
 
 import numpy as np
 from mealpy import HHO, FloatVar
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
+from benchmarks.speed.resident import answer_each
 
-def search(X, y, seed, population, epochs):
+# As many hawks as tellwhy has, and as many moves in all as its default budget.
+HAWKS, EPOCHS = 20, 30
+
+
+def search(X, y, seed):
     X_fit, X_held, y_fit, y_held = train_test_split(
         X, y, test_size=0.3, random_state=seed, stratify=y
     )
@@ -28,13 +27,14 @@ def search(X, y, seed, population, epochs):
 
     bounds = FloatVar(lb=[0.0] * X.shape[1], ub=[1.0] * X.shape[1])
     problem = {"obj_func": cost, "bounds": bounds, "minmax": "min", "log_to": None}
-    best = HHO.OriginalHHO(epoch=epochs, pop_size=population).solve(problem, seed=seed)
+    best = HHO.OriginalHHO(epoch=EPOCHS, pop_size=HAWKS).solve(problem, seed=seed)
     return np.flatnonzero(best.solution > 0.5).tolist()
 
 
+def select(path: Path) -> dict:
+    rows = np.load(path.with_suffix(".npz"))
+    return {"done": len(rows["y"]), "features": len(search(rows["X"], rows["y"], seed=0))}
+
+
 if __name__ == "__main__":
-    rows = np.load(sys.argv[1])
-    X, y = rows["X"], rows["y"]
-    start = time.process_time()
-    columns = search(X, y, *map(int, sys.argv[2:]))
-    print(json.dumps({"columns": columns, "seconds": time.process_time() - start}))
+    answer_each(select)

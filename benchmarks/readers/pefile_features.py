@@ -1,23 +1,7 @@
-"""pefile, as the peer and the reference: python -m benchmarks.program_pefile MODE FOLDER."""
+"""The 54 published features of a program, worked out from what pefile loads."""
 
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
-
-import pefile
-
-_TABLES = [
-    pefile.DIRECTORY_ENTRY[f"IMAGE_DIRECTORY_ENTRY_{name}"]
-    for name in ("IMPORT", "EXPORT", "RESOURCE", "LOAD_CONFIG")
-]
-
-
-def load_selectively(path: Path) -> Any:
-    """The headers, and only those tables that the 54 features need."""
-    pe = pefile.PE(path, fast_load=True)
-    pe.parse_data_directories(_TABLES)
-    return pe
 
 
 def published_features(pe: Any) -> dict[str, float]:
@@ -71,18 +55,3 @@ def _version_fields(pe: Any) -> int:
         keys.update(key for table in getattr(block, "StringTable", []) for key in table.entries)
         keys.update(key for var in getattr(block, "Var", []) for key in getattr(var, "entry", {}))
     return len(keys) + 7 * hasattr(pe, "VS_FIXEDFILEINFO")
-
-
-def files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
-
-
-MODES = {
-    "default load": pefile.PE,
-    "selective load": load_selectively,
-    "selective load and the 54 features": lambda path: published_features(load_selectively(path)),
-}
-
-if __name__ == "__main__":
-    for file in files_in(Path(sys.argv[2])):
-        MODES[sys.argv[1]](file)

@@ -1,14 +1,10 @@
-"""The peer of the link benchmarks: scikit-learn's hashed n-grams under a linear model.
-
-python -m benchmarks.link_peer WEIGHTS.npy LINKS.txt  scores a list, and prints JSON Lines.
-"""
+"""scikit-learn's hashed n-grams under a linear model: `WEIGHTS.npy LINKS.txt` to JSON Lines."""
 
 import json
 import re
 import sys
-from collections.abc import Sequence
 from itertools import islice
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 from sklearn.feature_extraction.text import HashingVectorizer
@@ -26,19 +22,9 @@ def vectorizer() -> HashingVectorizer:
     )
 
 
-def fit_peer(links: Sequence[str], threats: Any) -> Any:
-    """A fitted logistic regression."""
-    from sklearn.linear_model import SGDClassifier
-
-    linear = SGDClassifier(
-        "log_loss", alpha=1e-7, max_iter=8, tol=None, average=True, random_state=0
-    )
-    return linear.fit(vectorizer().transform(links), threats)
-
-
 def main(weights_path: str, links_path: str) -> None:
     weights, hashing = np.load(weights_path), vectorizer()
-    with open(links_path, encoding="utf-8") as lines:  # noqa: PTH123
+    with Path(links_path).open(encoding="utf-8") as lines:
         while links := [line.strip() for line in islice(lines, _BATCH)]:
             scores = 1 / (1 + np.exp(-(hashing.transform(links) @ weights[:-1] + weights[-1])))
             sys.stdout.writelines(

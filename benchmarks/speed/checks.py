@@ -1,0 +1,31 @@
+"""Holds a job's figures to its targets, and to the rules on growth."""
+
+from collections.abc import Iterator
+
+from benchmarks.speed.jobs import Job
+from benchmarks.speed.ways import LARGE, USUAL
+
+MOST_TIME = 11
+MOST_MEMORY = 1.1
+"""For ten times the input. The tenth is for what an allocator keeps."""
+
+
+def check(job: Job, ways: dict) -> dict:
+    return {"targets": list(_targets(job, ways)), "growth": dict(_growth(job, ways))}
+
+
+def _targets(job: Job, ways: dict) -> Iterator[dict]:
+    for target in job.targets:
+        ours, theirs = (ways[name]["runs"].get(target.size) for name in target[:2])
+        ratio = theirs[target.clock] / ours[target.clock] if ours and theirs else None
+        yield target._asdict() | {"ratio": ratio, "met": ratio and ratio >= target.times}
+
+
+def _growth(job: Job, ways: dict) -> Iterator[tuple[str, dict]]:
+    for way in job.ways:
+        usual, large = map(ways[way.name]["runs"].get, (USUAL, LARGE))
+        if usual and large and not way.is_peer:
+            time, memory = (large[key] / usual[key] for key in ("cpu_seconds", "peak_megabytes"))
+            flat = memory <= MOST_MEMORY or not job.streams
+            growth = {"time": time, "memory": memory}
+            yield way.name, growth | {"time_met": time <= MOST_TIME, "memory_met": flat}
