@@ -4,11 +4,13 @@ from base64 import urlsafe_b64encode
 from urllib.parse import quote
 
 import pytest
+from ada_url import normalize_url
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from publicsuffixlist import PublicSuffixList
 
 from tellwhy.read.links import find_links, has_scheme, link_artifacts, read_link
+from tellwhy.read.links.address import parse_address
 from tellwhy.read.links.hosts import split_host
 
 TARGET = "https://shop.example/a_b/c-d?x=1&y=2"
@@ -208,3 +210,20 @@ def test_whatever_is_found_is_in_the_text_and_reads_the_same_twice(text):
     assert all(link in text for link in found)
     for artifact in link_artifacts([text, *found]):
         assert read_link(artifact.name).host == artifact.content.host
+
+
+HOST_PIECES = ["a", "A", "0x7f", "1", "-", ".", "xn--", "com", ":80", "%41", "é"]
+PATH_PIECES = ["a", "/", ".", "..", "%2e", "%2E", "%", "é", *" \t\\?#'\"`^|{}<>[]~!$&()*+,;=:@_-"]
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(st.sampled_from(HOST_PIECES), max_size=2).map("".join),
+    st.lists(st.sampled_from(PATH_PIECES), max_size=4).map("".join),
+)
+@example("", "a/.%2e")
+@example("", "?'")
+def test_an_address_is_always_in_the_parsers_normal_form(front, path):
+    written = f"http://{front}shop.example/{path}"
+    assume(link := parse_address(written))
+    assert link.address == normalize_url(written)

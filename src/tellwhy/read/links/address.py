@@ -24,6 +24,11 @@ _SCHEME = re.compile(
     rf"|(?:{WEB_SCHEME}|{'|'.join(SCRIPT_SCHEMES)}):)",
     re.IGNORECASE,
 )
+# An address that the parser would hand back as it is: a plain name, no `.` or `..` among its
+# folders, and no character to escape. Most are, and the call is a sixth of a link's whole cost.
+_NOTHING_TO_NORMALISE = re.compile(
+    r"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++(?:/(?![.%])[a-zA-Z0-9_.~%!$&()*+,;=:@?#-]*+)++"
+)
 # These two match addresses that the parser has already put in their normal form. The empty
 # branches come first because few addresses have a user name or a port.
 _WEB_ADDRESS = re.compile(
@@ -79,7 +84,7 @@ def parse_address(written: str) -> Link | None:
 
 def _parse_absolute(written: str) -> Link | None:
     try:
-        address = normalize_url(written)
+        address = written if _NOTHING_TO_NORMALISE.fullmatch(written) else normalize_url(written)
     except ValueError:
         return None
     if web := _WEB_ADDRESS.match(address):
