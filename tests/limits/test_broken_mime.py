@@ -88,6 +88,7 @@ DOUBTFUL = {
     "two encodings in one": (message(ENCODED, encoding="7bit, base64"), "encoding"),
     "two types": (message(REAL_PARTS, HEADERS + _PLAIN, "multipart/mixed"), "disagree"),
     "two senders": (message(headers=HEADERS + "From: <b@other.example>\n"), "disagree"),
+    "no charset": (message("Подтвердите пароль".encode("koi8-r")), "character set"),
     "two pages": (
         multipart(part("<p>a", "text/html"), part("<p>b", "text/html"), subtype="alternative"),
         "rival",

@@ -47,11 +47,8 @@ def test_every_part_that_a_client_shows_is_text():
 @pytest.mark.parametrize(
     "raw",
     [
-        pytest.param(WHOLE.replace(b'boundary="b"', b'boundary="other"'), id="wrong boundary"),
-        pytest.param(WHOLE.replace(b'; boundary="b"', b""), id="no boundary named"),
         pytest.param(WHOLE.replace(b"--b\n", b"--b \t\n"), id="padded boundary"),
         pytest.param(WHOLE.replace(b"text/plain\n\n", b"text/plain\n"), id="part runs on"),
-        pytest.param(message(LURE, content_type="multipart/mixed; boundary=b"), id="no parts"),
         pytest.param(message(LURE, content_type="text"), id="half a type"),
         pytest.param(message(LURE, content_type="text/plain; charset=nonsense"), id="charset"),
         pytest.param(message(LURE, content_type="text/plain; charset=utf-16"), id="false utf-16"),
@@ -89,6 +86,9 @@ def test_damaged_mime_is_read_as_a_client_shows_it(raw):
     ("raw", "cause"),
     [
         (WHOLE.removesuffix(b"--b--\n"), "cut off"),
+        (WHOLE.replace(b'boundary="b"', b'boundary="other"'), "outside"),
+        (WHOLE.replace(b'; boundary="b"', b""), "outside"),
+        (message(LURE, content_type="multipart/mixed; boundary=b"), "has none"),
         (WHOLE.replace(b"--b\n", b"--b--\n--b\n"), "outside"),
         (message(base64.b64encode(f"{LURE} ".encode())[:-1], encoding="base64"), "damaged"),
     ],

@@ -1,13 +1,13 @@
 """Bytes as text, in the charsets that mail names, and encoded words in headers."""
 
 import binascii
-import codecs
 import re
 from functools import lru_cache
 
 import webencodings
 
 from tellwhy.read.mail.encodings import decode_base64
+from tellwhy.read.saved_text import is_utf16
 
 DEFAULT_CHARSET = "windows-1252"
 
@@ -25,7 +25,6 @@ _OUTSIDE_THE_WEB = {
 }  # fmt: skip
 _SHIFTED = ("utf-7", "iso-2022", "hz")
 _WIDE = ("utf-16", "utf-32")
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ENCODED_WORD = re.compile(r"=\?([^?\s]*+)\?([bq])\?([^?]*+)\?=(?:\s++(?==\?))?", re.IGNORECASE)
 _ENCODED_RUN = re.compile(f"(?:{_ENCODED_WORD.pattern})++", re.IGNORECASE)
 
@@ -54,7 +53,7 @@ def is_known(charset: str) -> bool:
 
 def is_unlike_ascii(data: bytes, charset: str) -> bool:
     """Whether its label or its first bytes make it UTF-16, UTF-32 or EBCDIC."""
-    return data.startswith(_WIDE_MARKS) or _encoding_named(charset).startswith((*_WIDE, "cp"))
+    return is_utf16(data) or _encoding_named(charset).startswith((*_WIDE, "cp"))
 
 
 @lru_cache(maxsize=64)

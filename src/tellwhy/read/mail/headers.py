@@ -134,7 +134,7 @@ def contradicts_itself(headers: Headers) -> bool:
         set(headers.get_all("from")),
         set(headers.get_all("subject")),
     )
-    return max(map(len, readings)) > 1
+    return any(len(reading) > 1 for reading in readings)
 
 
 def _join_sections(sections: list[tuple[int, bool, str]]) -> str:

@@ -40,7 +40,6 @@ _UNSHOWN_PART = re.compile(
     rb"\n(?i:content-type: *+(?:text/html|application)|content-transfer-encoding: *+base64)"
 )
 _FIELD = re.compile(rb"[\w-]++:[ \t]")
-_NOTHING = re.compile(rb"\s*+(?:--.*+\s*+)?")
 _PART_FIELDS = ("content-type", "content-transfer-encoding")
 _MESSAGE_FIELDS = (*_PART_FIELDS, "from", "reply-to", "message-id", "mime-version", "return-path")
 _LONGEST_ASIDE = 600
@@ -62,11 +61,8 @@ def parse_mime(raw: bytes) -> Message:
     parts = walk.parts(headers, body, len(raw))
     message = Message(headers, parts, list(walk.unread), cut_off=walk.cut_off)
     add_other_readings(message)
-    if _NOTHING.fullmatch(raw, body):
-        if split_parameters(headers.get("content-type"))[0].startswith("multipart"):
-            message.cut_off = "it announces parts and has none, so its body is missing"
-        elif "received" in headers and not raw[body - 3 : body].endswith((b"\n\n", b"\n\r\n")):
-            message.cut_off = "it ends in its headers, so its body is missing"
+    if body == len(raw) and "received" in headers and not raw.endswith((b"\n\n", b"\n\r\n")):
+        message.cut_off = "it ends in its headers, so its body is missing"
     return message
 
 
@@ -106,18 +102,26 @@ class _Walk:
         # A pasted message may have lost its Content-Type and kept its parts.
         if is_multipart or not (content_type or depth or "received" in headers):
             boundary = parameters.get("boundary", "").encode()
-            if parts := (
-                self._declared_parts(content_type, boundary, start, end, depth + 1)
-                or self._guessed_parts(content_type, start, end, depth + 1)
-            ):
+            if parts := self._declared_parts(content_type, boundary, start, end, depth + 1):
+                return parts
+            if parts := self._guessed_parts(content_type, start, end, depth + 1):
+                if is_multipart:
+                    self.unread[_BROKEN_BOUNDARIES] = None
                 return parts
             if is_multipart and encoding:
                 return self._encoded_parts(headers, encoding, self._raw[start:end], depth + 1)
-        if is_multipart or "/" not in content_type:
-            content_type = ""
+        if is_multipart and end == len(self._raw):
+            self.cut_off = "it announces parts and has none, so its body may be missing"
+        is_typed = "/" in content_type and not is_multipart
+        return self._leaf(headers, content_type if is_typed else "", encoding, (start, end), depth)
+
+    def _leaf(
+        self, headers: Headers, content_type: str, encoding: str, span: Span, depth: int
+    ) -> list[Part]:
+        """A part that declares no others, with any that it turns out to hold."""
         if content_type in _KEPT_ELSEWHERE:
             self.unread[_KEPT_ELSEWHERE[content_type]] = None
-        data = self._raw[start:end]
+        data = self._raw[slice(*span)]
         part = read_leaf(headers, content_type, data, encoding)
         if encoding not in KNOWN_ENCODINGS and not (part.is_body and is_prose(data)):
             self.unread["a part of it is in an unknown transfer encoding"] = None
@@ -128,7 +132,7 @@ class _Walk:
         # Each such reading keeps a copy of the leaf, so none is taken within another.
         if not (may_hold_mail or self._is_in_leaf):
             self._is_in_leaf = True
-            hidden = self._parts_in_leaf(headers, start, end, depth + 1)
+            hidden = self._parts_in_leaf(headers, *span, depth + 1)
             self._is_in_leaf = False
         files = take_uuencoded(part, self._parts_left + 1) if self._parts_left >= 0 else []
         self._count_parts(len(files))

@@ -7,7 +7,7 @@ import re
 
 from msgspec.structs import replace
 
-from tellwhy.read.mail.charsets import is_unlike_ascii
+from tellwhy.read.mail.charsets import is_known, is_unlike_ascii
 from tellwhy.read.mail.encodings import decode_base64, undo_transfer_encoding
 from tellwhy.read.mail.parts import HTML, PLAIN, SNIFFED_BYTES, Message, Part, text_type
 
@@ -45,6 +45,8 @@ def add_other_readings(message: Message) -> None:
     is_the_body = not has_text and len(others) == 1 and others[0].is_body
     if others and not is_the_body:
         message.unread.append("a part of it is not what its headers say")
+    if any(part.is_shown and _lacks_its_charset(part) for part in declared):
+        message.unread.append("its text is in a character set that it does not name")
 
 
 def _of_text(part: Part) -> Part | None:
@@ -74,12 +76,20 @@ def _of_file(part: Part, has_text: bool) -> Part | None:
     if not is_text_file and _BASE64.fullmatch(part.data):
         return replace(part, data=decode_base64(part.data))
     head, is_mail = part.data[:SNIFFED_BYTES], part.content_type.startswith("message/")
-    if part.filename or (_STARTS_AS_MAIL if is_mail else _STARTS_AS_RECORD).match(head):
+    if part.filename or (_STARTS_AS_MAIL.match(head) if is_mail else _STARTS_AS_RECORD.match(head)):
         return None
     is_page = text_type(head) == HTML and not part.attached
     is_writing = (b" " in head or not head.isascii()) and not _is_binary(head)
     is_text = is_writing and (is_page or is_mail or not has_text)
     return _as_text(part, part.data) if is_text else None
+
+
+def _lacks_its_charset(part: Part) -> bool:
+    """Whether it is in a script other than Latin, and neither UTF-8 nor labelled."""
+    if is_known(part.declared_charset()) or is_unlike_ascii(part.data, ""):
+        return False
+    head = part.data[:SNIFFED_BYTES]
+    return 4 * head.decode(errors="replace").count("\ufffd") > len(head)
 
 
 def _as_text(part: Part, data: bytes) -> Part:
