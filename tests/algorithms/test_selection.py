@@ -44,8 +44,9 @@ def test_respects_its_limits(method, budget, max_features, columns):
     judged, told = [], []
 
     def recording(error, subsets):
-        judged.extend(tuple(subset) for subset in subsets)
-        return map(error, subsets)
+        for subset in subsets:
+            judged.append(tuple(subset))
+            yield error(subset)
 
     X, y = table(60, 10)
     selector = FeatureSelector(

@@ -13,7 +13,7 @@ from tellwhy.learn.model_file import Part
 from tellwhy.learn.predictors.arrays import Integers
 from tellwhy.learn.predictors.links import Link
 
-# Chosen by leaving each attack type out of KDDTrain+ in turn: see benchmarks/accuracy/unknown_attacks.py.
+# Chosen by leaving out each attack type of KDDTrain+: see benchmarks/accuracy/unknown_attacks.py.
 _NEIGHBOURS = 5
 _MOST_ROWS = 20_000
 _ROWS_FOR_THE_LIMIT = 5_000

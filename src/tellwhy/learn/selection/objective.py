@@ -1,5 +1,6 @@
 """What the searches minimise, and the budget and cache that they share."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,15 +89,22 @@ class Objective:
 
     def costs(self, subsets: Mask) -> Floats:
         """Price a batch through one call of the mapper. Past the budget, new ones cost infinity."""
-        keys = [subset.tobytes() for subset in subsets]
-        new = {key: each for key, each in zip(keys, subsets, strict=True) if key not in self._costs}
-        self.cache_hits += len(keys) - len(new)
-        affordable = list(new.values())[: self._budget - self.evaluations]
-        for subset, error in zip(affordable, self._mapper(self._error, affordable), strict=True):
-            self._record(subset, error)
+        return np.fromiter(self.each_cost(list(subsets)), float)
+
+    def each_cost(self, subsets: Sequence[Mask]) -> Iterator[float]:
+        """The same, one at a time. A cost that is never asked for uses none of the budget."""
         if self._progress:
             self._progress(int(self.spent * self._budget), self._budget)
-        return np.array([self._costs.get(key, np.inf) for key in keys])
+        keys = [subset.tobytes() for subset in subsets]
+        new = {key: each for key, each in zip(keys, subsets, strict=True) if key not in self._costs}
+        affordable = list(new.values())[: self._budget - self.evaluations]
+        errors = iter(self._mapper(self._error, affordable))
+        for key, subset in zip(keys, subsets, strict=True):
+            if key in self._costs:
+                self.cache_hits += 1
+            elif self.evaluations < self._budget:
+                self._record(subset, next(errors))
+            yield self._costs.get(key, np.inf)
 
     def _record(self, subset: Mask, error: float) -> None:
         size = int(subset.sum())
