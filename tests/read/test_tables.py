@@ -9,7 +9,8 @@ import xlsxwriter
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from tellwhy.read.tables import nsl_kdd, read_table
+from tellwhy.read import tables
+from tellwhy.read.tables import delimited, nsl_kdd, read_pieces, read_table
 
 CLEAN = 'size,ratio,note,label\n1200,0.5,café,good\n33000,1234.5,"two, three",bad\n7,,x,good\n'
 ROWS = [
@@ -54,10 +55,14 @@ SAVED = {
     "totals": f"{CLEAN}Total,,,\n".encode(),
     "spaces": CLEAN.replace(",", ", ").replace(",  ", ", ").encode(),
     "repeated header": CLEAN.replace("7,,", "size,ratio,note,label\n7,n/a,").encode(),
+    "markdown": f"```csv\n{CLEAN}```\n".encode(),
+    "markdown tabs": f"```\n{GERMAN}```".replace(";", "\t").encode(),
+    "markdown json": f"```json\n{json.dumps(ROWS)}\n```\n".encode(),
     "json lines": "\n".join(map(json.dumps, ROWS)).encode("utf-8-sig"),
     "json": json.dumps(ROWS).encode(),
     "arff": ARFF.encode(),
     "parquet": written(pl.DataFrame.write_parquet),
+    "gzipped parquet": gzip.compress(written(pl.DataFrame.write_parquet)),
     "xlsx": written(lambda table, file: table.write_excel(file, position="B3")),
 }
 
@@ -75,6 +80,44 @@ def read(tmp_path):
 @pytest.mark.parametrize("form", SAVED)
 def test_every_way_of_saving_gives_the_same_table(read, form):
     assert read(SAVED[form]).to_dicts() == ROWS
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(tables, "PIECE_BYTES", 300)
+    monkeypatch.setattr(tables, "_PIECE_ROWS", 20)
+    monkeypatch.setattr(delimited, "_SAMPLE_LETTERS", 300)
+
+
+@pytest.mark.parametrize("form", ["csv", "ndjson", "parquet"])
+def test_a_table_in_pieces_is_the_same_table(small_pieces, form):
+    table = pl.DataFrame({"n": range(200), "text": ['a "b",\nc\n\nd', "e"] * 100})
+    file = io.BytesIO()
+    getattr(table, f"write_{form}")(file)
+    pieces = list(read_pieces(file.getvalue()))
+    assert len(pieces) > 3
+    assert pl.concat(pieces).equals(table)
+
+
+def test_later_pieces_keep_the_header_and_marks_of_the_first(small_pieces):
+    header, rows = "size;note\n", '1.200;5" disk\n' * 100
+    text = f"Export\n{header}0,5;x\n{rows}{header}{rows}Total;\n"
+    sizes = [size for piece in read_pieces(text.encode()) for size in piece["size"]]
+    assert sizes == [0.5, *[1200] * 200]
+
+
+def test_an_error_in_a_later_piece_names_its_row_in_the_file(small_pieces):
+    with pytest.raises(ValueError, match="row 302 of the file has 3 values"):
+        read_table(b"a,b\n" + b"1,2\n" * 300 + b"3,4,5\n")
+
+
+def test_a_word_among_decimal_commas_costs_only_itself(read):
+    table = read(b"share;label\n" + b"1.000,5;x\n" * 20 + b"about 100;y\n")
+    assert table["share"].to_list() == ["1000.5"] * 20 + ["about 100"]
+
+
+def test_a_decimal_comma_after_many_whole_numbers_is_no_thousands_mark(read):
+    assert read(b"share;label\n" + b"0;x\n" * 1500 + b"0,5;y\n")["share"][-1] == 0.5
 
 
 def test_a_quote_in_a_tab_separated_text_swallows_no_rows(read):
@@ -133,6 +176,7 @@ def test_nsl_kdd_gets_its_names_and_loses_its_difficulty(read):
     ("data", "cause"),
     [
         (b"", "is empty"),
+        (b"\x7fELF\x02\x01\x01\0\0\xff", "is not text"),
         (b"a,b\n1,2\n3,4,5\n6,7\n", "row 3 of the file has 3 values"),
         (b"a;b\n1,200;x\n7;y\n", "'1,200' in column 'a' could hold a decimal comma"),
         (b'{"a": 1}\n{"a": 2,}\n', "line 2 is not a JSON record"),

@@ -1,20 +1,35 @@
-"""Text files that do not name their encoding: pasted mail, lists and logs."""
+"""Text files that do not name their encoding: tables, lists, logs and pasted mail."""
 
 import codecs
 import io
 
+import webencodings
+
 from tellwhy.read.source import Source
 
-_AS_WINDOWS_1252 = "tellwhy.windows-1252"
+# Given more code pages, a table of numbers with one accent passes for Chinese or Russian.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """Notepad and Excel still save in the old Windows code page."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def encoding_of(head: bytes) -> str:
+    """The encoding of a file that starts so. ASCII shows nothing, and may go on as UTF-8."""
+    if head.isascii():
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(head, max_bytes=len(head), include_encodings=_ENCODINGS)
+    return (found["encoding"] or "utf-8").lower()
 
 
-codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
+def text_stream(source: Source) -> io.TextIOWrapper:
+    """The whole of a file as text, with plain line feeds."""
+    return io.TextIOWrapper(source.stream, encoding_of(source.head), "replace")
+
+
+def head_text(head: bytes) -> str:
+    """Text in which to look for the marks of a format. Those are ASCII, so nothing is guessed."""
+    text: str = webencodings.decode(head, "utf-8")[0]
+    return text
 
 
 def is_utf16(head: bytes) -> bool:
@@ -22,19 +37,5 @@ def is_utf16(head: bytes) -> bool:
 
 
 def as_utf8(data: bytes) -> bytes:
-    """The bytes less any byte-order mark, and recoded if they were UTF-16."""
-    if is_utf16(data):
-        return data.decode("utf-16", "replace").encode()
-    return data.removeprefix(codecs.BOM_UTF8)
-
-
-def head_text(head: bytes) -> str:
-    """The start of a file, as text in which to look for the marks of a format."""
-    return as_utf8(head).decode(errors="replace")
-
-
-def text_stream(source: Source) -> io.TextIOWrapper:
-    """The whole of a file as text, with plain line feeds."""
-    if is_utf16(source.head):
-        return io.TextIOWrapper(source.stream, "utf-16", "replace")
-    return io.TextIOWrapper(source.stream, "utf-8-sig", _AS_WINDOWS_1252)
+    """Mail or a page without the encoding that an editor gave it. It names its own."""
+    return head_text(data).encode() if is_utf16(data) else data.removeprefix(codecs.BOM_UTF8)

@@ -2,7 +2,8 @@
 
 import gzip
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,12 +17,12 @@ from tellwhy.read.inputs import read_input
 from tellwhy.read.links import has_scheme, link_artifact
 from tellwhy.read.programs.ember import is_ember, read_ember
 from tellwhy.read.programs.table import read_rows
-from tellwhy.read.tables import read_table
+from tellwhy.read.tables import PIPED, read_pieces, read_table
 from tellwhy.read.tables.cells import literal_name
 from tellwhy.read.texts import text_artifact
 
 Data = Any
-"""A path, a Polars or pandas frame, or a mapping of columns."""
+"""A path, the bytes of a file, a Polars or pandas frame, or a mapping of columns."""
 
 ARTIFACT_KINDS = ("mail", "url", "text", "program")
 LINE_KINDS = ("url", "text")
@@ -52,13 +53,24 @@ def path_of(data: Data) -> Path | None:
 
 def name_of(data: Data) -> str:
     """What a message calls the data."""
-    return str(path_of(data) or "The table")
+    return PIPED if isinstance(data, bytes) else str(path_of(data) or "The table")
 
 
 def table_of(data: Data) -> pl.DataFrame:
     """The data as a table."""
-    path = path_of(data)
-    table = read_table(path) if path else as_table(data)
+    return _literal(read_table(data) if _is_saved(data) else as_table(data))
+
+
+def pieces_of(data: Data) -> Iterator[pl.DataFrame]:
+    """The same table in one or more pieces, so that a large file is never held whole."""
+    return map(_literal, read_pieces(data) if _is_saved(data) else [as_table(data)])
+
+
+def _is_saved(data: Data) -> bool:
+    return isinstance(data, str | os.PathLike | bytes)
+
+
+def _literal(table: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(column.alias(literal_name(column.name)) for column in table)
 
 
@@ -66,7 +78,7 @@ def is_table(data: Data) -> bool:
     """Whether data that might be mail, programs or lines is a table of them instead."""
     path = path_of(data)
     if path is None:
-        return not isinstance(data, list | tuple)
+        return not isinstance(data, list | tuple | bytes)
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     return ending in _TABLE_ENDINGS and os.path.isfile(path)  # noqa: PTH113 (a link may be too long)
 
@@ -101,14 +113,16 @@ def artifacts_of(
     if holds_ember(data):
         return (artifact for artifact, _ in ember_records(data))
     if column is None and not is_table(data):
-        if not has_scheme(str(data)) and not os.path.lexists(data):
+        if path_of(data) and not has_scheme(str(data)) and not os.path.lexists(data):
             raise TellwhyError(f"There is no file or folder named {data}.")
         return iter(read_input(data, kind if kind in LINE_KINDS else None))
-    table = table_of(data)
     if kind == "program":
-        return read_rows(table, name_of(data))
-    column = column or (usual and find_column(table, usual)) or item_column(table, kind)
-    return column_artifacts(require_column(table, column, name_of(data)), kind, name_of(data))
+        return read_rows(table_of(data), name_of(data))
+    pieces, where = pieces_of(data), name_of(data)
+    table = next(pieces)
+    name = column or (usual and find_column(table, usual)) or item_column(table, kind)
+    columns = (require_column(piece, name, where) for piece in chain([table], pieces))
+    return column_artifacts(chain.from_iterable(columns), kind, where)
 
 
 def item_column(table: pl.DataFrame, kind: str) -> str:
@@ -116,7 +130,9 @@ def item_column(table: pl.DataFrame, kind: str) -> str:
     for name in _USUAL_NAMES[kind]:
         if found := find_column(table, name):
             return found
-    written = table.select(pl.selectors.string())
+    written = table.select(pl.selectors.string()).drop(
+        find_column(table, "label") or [], strict=False
+    )
     fitting = [one for one in written if kind != "url" or holds_links(one)]
     if not fitting:
         listed = ", ".join(table.columns)
@@ -124,9 +140,9 @@ def item_column(table: pl.DataFrame, kind: str) -> str:
     return max(fitting, key=lambda column: column.str.len_bytes().sum()).name
 
 
-def column_artifacts(column: pl.Series, kind: str, location: str) -> Iterator[Artifact]:
+def column_artifacts(cells: Iterable[Any], kind: str, location: str) -> Iterator[Artifact]:
     """One artifact for each cell."""
-    for number, cell in enumerate(column, start=1):
+    for number, cell in enumerate(cells, start=1):
         text = "" if cell is None else cell if isinstance(cell, bytes) else str(cell)
         if kind == "mail":
             found = read_input(text if isinstance(text, bytes) else text.encode())

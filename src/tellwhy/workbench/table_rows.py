@@ -1,6 +1,8 @@
 """Predictions for the rows of a table whose own columns are the model's inputs."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -8,7 +10,7 @@ import polars as pl
 from tellwhy.core.result import REMAINDER, Reason
 from tellwhy.core.scores import Floats
 from tellwhy.explain.wording import differences, spelt
-from tellwhy.learn.columns import encoded, encoded_batches, find_column, model_inputs
+from tellwhy.learn.columns import encoded, find_column, model_inputs
 from tellwhy.learn.model import Model
 from tellwhy.learn.normal_rows import WithNormalRows
 from tellwhy.learn.recipe import Progress
@@ -31,25 +33,24 @@ class TableRows:
     """The `Subjects` in a table."""
 
     def __init__(self, model: Model, data: items.Data, label: str | None) -> None:
-        table = items.table_of(data)
-        self._model, self._labels = model, labels_in(table, model, label)
-        if model.kind == "traffic" and not all(find_column(table, one) for one in model.columns):
-            table = _flow_features(table)
-        self._inputs = model_inputs(model, table, items.name_of(data))
+        self._model, self._data, self._label = model, data, label
 
     def predictions(self, progress: Progress) -> Iterator[list[Prediction]]:
-        for start in range(0, len(self._inputs), _ROWS_AT_ONCE):
-            progress("Predicting", start, len(self._inputs))
-            yield _predict(self._model, self._inputs.slice(start, _ROWS_AT_ONCE), start)
+        done = 0
+        for inputs in self._batches():
+            progress("Predicting", done, 0)
+            yield _predict(self._model, inputs, done)
+            done += len(inputs)
 
     def probabilities(self) -> Floats:
-        found = map(self._model.probabilities, encoded_batches(self._model, self._inputs))
+        found = (self._model.probabilities(encoded(self._model, one)) for one in self._batches())
         return np.concatenate([np.empty((0, len(self._model.classes))), *found])
 
     def sample(self, seed: int) -> Sample:
         rows = sampled_rows(len(self._inputs), seed)
-        labels = None if self._labels is None else self._labels[rows]
-        return Sample(encoded(self._model, self._inputs[rows]), labels)
+        labels = labels_in(self._table, self._model, self._label)
+        features = encoded(self._model, self._inputs[rows])
+        return Sample(features, None if labels is None else labels[rows])
 
     def one(self, row: int) -> tuple[Prediction, Floats, list[str]]:
         if not 0 <= row < len(self._inputs):
@@ -57,6 +58,29 @@ class TableRows:
         inputs = self._inputs.slice(row, 1)
         values = [spelt(value) for value in inputs.row(0)]
         return _predict(self._model, inputs, row)[0], encoded(self._model, inputs), values
+
+    @cached_property
+    def _table(self) -> pl.DataFrame:
+        return items.table_of(self._data)
+
+    @cached_property
+    def _inputs(self) -> pl.DataFrame:
+        return self._inputs_in(self._table)
+
+    def _batches(self) -> Iterator[pl.DataFrame]:
+        pieces = items.pieces_of(self._data)
+        first = next(pieces)
+        # Flows are measured among their neighbours, so they are read together.
+        for table in [self._table] if self._wants_flows(first) else chain([first], pieces):
+            yield from self._inputs_in(table).iter_slices(_ROWS_AT_ONCE)
+
+    def _inputs_in(self, table: pl.DataFrame) -> pl.DataFrame:
+        table = _flow_features(table) if self._wants_flows(table) else table
+        return model_inputs(self._model, table, items.name_of(self._data))
+
+    def _wants_flows(self, table: pl.DataFrame) -> bool:
+        model = self._model
+        return model.kind == "traffic" and not all(find_column(table, one) for one in model.columns)
 
 
 def _flow_features(table: pl.DataFrame) -> pl.DataFrame:

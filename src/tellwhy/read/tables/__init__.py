@@ -1,64 +1,102 @@
 """Tables as people save them, read into typed Polars frames."""
 
 import gzip
+import io
 import logging
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, cast
 
 import polars as pl
 from fastexcel import FastExcelError
 
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.limits import MEGABYTE
+from tellwhy.read.saved_text import encoding_of, head_text
+from tellwhy.read.streams import GZIP_MARK
 from tellwhy.read.tables import nsl_kdd
 from tellwhy.read.tables.arff import read_arff
-from tellwhy.read.tables.cells import table_from_cells
-from tellwhy.read.tables.delimited import split_cells, to_utf8
+from tellwhy.read.tables.cells import tables_from_cells
+from tellwhy.read.tables.delimited import split_cells
 from tellwhy.read.tables.json_rows import read_json_array, read_json_lines
 
+PIPED = "Standard input"
+PIECE_BYTES = 4 * MEGABYTE
+
 _log = logging.getLogger(__name__)
-_GZIP = b"\x1f\x8b"
+_PIECE_ROWS = 20_000
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # JSON under a comment is refused as JSON, where it would pass for text with commas.
-_ABOVE_JSON = rb"(?:\s|(?:#|//|```).*+)*+"
-_JSON_LINES = re.compile(_ABOVE_JSON + rb'\{\s*"')
-_JSON_ARRAY = re.compile(_ABOVE_JSON + rb"\[\s*\{")
-_ARFF = re.compile(rb"(?:\s|%[^\n]*+)*+@relation\b", re.IGNORECASE)
+_ABOVE_JSON = r"(?:\s|(?:#|//|```).*+)*+"
+_JSON_LINES = re.compile(_ABOVE_JSON + r'\{\s*"')
+_JSON_ARRAY = re.compile(_ABOVE_JSON + r"\[\s*\{")
+_ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
 _DAMAGE = (pl.exceptions.PolarsError, FastExcelError, gzip.BadGzipFile, zlib.error, EOFError)
 
 
-def read_table(path: str | Path) -> pl.DataFrame:
+def read_table(source: str | Path | bytes) -> pl.DataFrame:
     """Read CSV, TSV, Parquet, JSON Lines, ARFF, xlsx or NSL-KDD, gzipped or not.
 
     The format is told by content. Raises `TellwhyError` with the cause if it is not a table.
     """
+    (table,) = read_pieces(source, whole=True)
+    return table
+
+
+def read_pieces(source: str | Path | bytes, *, whole: bool = False) -> Iterator[pl.DataFrame]:
+    """The same, a few megabytes of rows at a time, unless it is ARFF, xlsx or a JSON array."""
+    name = PIPED if isinstance(source, bytes) else source
     try:
-        return nsl_kdd.with_published_names(_parse(Path(path).read_bytes()))
+        with _opened(source) as file:
+            yield from map(nsl_kdd.with_published_names, _parse(file, whole))
     except (ValueError, *_DAMAGE) as error:
         cause = str(error).partition("\n")[0]
-        raise TellwhyError(f"{path} cannot be read as a table: {cause}") from error
+        raise TellwhyError(f"{name} cannot be read as a table: {cause}") from error
+    except FileNotFoundError as error:
+        raise TellwhyError(f"There is no file or folder named {name}.") from error
     except OSError as error:
-        raise TellwhyError(f"Cannot open {path}: {error.strerror}.") from error
+        raise TellwhyError(f"Cannot open {name}: {error.strerror}.") from error
 
 
-def _parse(data: bytes) -> pl.DataFrame:
-    if data.startswith(_GZIP):
-        data = gzip.decompress(data)
-    if data.startswith(_PARQUET):
-        return pl.read_parquet(data)
-    if data.startswith(_WORKBOOKS):
-        return table_from_cells(_largest_sheet(data))
-    data = to_utf8(data)
-    if _JSON_LINES.match(data):
-        return read_json_lines(data)
-    if _JSON_ARRAY.match(data):
-        return read_json_array(data)
-    if _ARFF.match(data):
-        return read_arff(data.decode())
-    cells = split_cells(data)
-    del data  # The text, its cells and their numbers together would be three copies of the table.
-    return table_from_cells(cells)
+@contextmanager
+def _opened(source: str | Path | bytes) -> Iterator[IO[bytes]]:
+    """The content without its gzip, in a file that can seek."""
+    with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as given:
+        file = given if given.seekable() else io.BytesIO(given.read())
+        is_packed = _head(file).startswith(GZIP_MARK)
+        yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_packed else file
+
+
+def _head(file: IO[bytes]) -> bytes:
+    head = file.read(PIECE_BYTES)
+    file.seek(0)
+    return head
+
+
+def _parse(file: IO[bytes], whole: bool) -> Iterator[pl.DataFrame]:
+    head = _head(file)
+    if head.startswith(_PARQUET):
+        # Polars reads a file by its descriptor, which would pass the gzip by.
+        rows = pl.scan_parquet(file.read() if isinstance(file, gzip.GzipFile) else file)
+        is_one = whole or rows.select(pl.len()).collect().item() <= _PIECE_ROWS
+        return iter([rows.collect()]) if is_one else rows.collect_batches(chunk_size=_PIECE_ROWS)
+    if head.startswith(_WORKBOOKS):
+        return tables_from_cells([_largest_sheet(file.read())])
+    start, text = head_text(head), io.TextIOWrapper(file, encoding_of(head), "replace")
+    if "\0" in start[:100]:
+        raise ValueError("it is not text, Parquet or a workbook.")
+    if _JSON_LINES.match(start):
+        return read_json_lines(text, -1 if whole else PIECE_BYTES)
+    if _JSON_ARRAY.match(start):
+        return iter([read_json_array(text.read())])
+    if _ARFF.match(start):
+        return iter([read_arff(text.read())])
+    cells = split_cells(text, PIECE_BYTES)
+    return tables_from_cells([pl.concat(cells)] if whole else cells)
 
 
 def _largest_sheet(workbook: bytes) -> pl.DataFrame:

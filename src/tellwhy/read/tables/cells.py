@@ -3,45 +3,68 @@
 import itertools
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from tellwhy.read.tables.numbers import stripped, typed_columns
+from tellwhy.read.tables.numbers import decimal_marks, typed
 
 _SAMPLE_ROWS = 100
 _NUMBER = re.compile(r"[-+]?\d[-+\d.,e]*", re.IGNORECASE)
+_FENCE = r"^```\w*\s*$"
 _TOTALS = {"total", "totals", "sum", "grand total"}
 
 Row = tuple[str | None, ...]
 
 
-def table_from_cells(cells: pl.DataFrame) -> pl.DataFrame:
-    """Drop titles, units, empty rows and totals, name the columns and type them.
+def tables_from_cells(pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Drop titles, units, empty rows and totals from a grid, name its columns and type them.
 
-    A table with no header keeps the names `column_1`, `column_2` and so on.
+    The first piece shows the header and the decimal marks. A table with no header keeps the names
+    `column_1`, `column_2` and so on.
     """
-    cells = cells.filter(pl.any_horizontal(False, pl.all().str.contains(r"\S")))
-    if cells.is_empty():
+    filled = filter(len, map(_without_empty_rows, pieces))
+    body = next(filled, None)
+    if body is None:
         raise ValueError("it is empty.")
+    header, repeated, body = _take_header(body)
+    names, marks = _unique_names(header), None
+    for following in itertools.chain(filled, [None]):
+        if following is None and _ends_in_totals(body):
+            body = body.head(-1)
+        columns = body.rename(dict(zip(body.columns, names, strict=True))).get_columns()
+        if marks is None:
+            marks = decimal_marks(columns)
+            in_use = [
+                given or column.str.contains(r"\S").any()
+                for given, column in zip(header, columns, strict=True)
+            ]
+        yield pl.DataFrame(itertools.compress(map(typed, columns, marks), in_use))
+        if following is not None:
+            body = following.filter(~repeated)
+
+
+def _without_empty_rows(cells: pl.DataFrame) -> pl.DataFrame:
+    """The lines of a Markdown fence count as empty."""
+    cells = cells.filter(pl.any_horizontal(False, pl.all().str.contains(r"\S")))
+    return cells.remove(pl.first().str.contains(_FENCE)) if cells.width else cells
+
+
+def _take_header(cells: pl.DataFrame) -> tuple[Row, pl.Expr, pl.DataFrame]:
+    """The header, a test for its copies (as in files that were joined), and the rows below."""
     sample = _stripped_rows(cells.head(_SAMPLE_ROWS))
     start = _first_full_row(sample)
-    header, body = sample[start], cells.slice(start)
+    header, body, repeated = sample[start], cells.slice(start), pl.lit(False)
     if _is_data(header):
         header = (None,) * cells.width
     else:
-        # Every copy of the header goes, as files that were joined end to end repeat it.
-        differs = [pl.nth(at).ne_missing(name) for at, name in enumerate(body.row(0))]
-        body = body.slice(1).filter(pl.any_horizontal(differs))
+        repeated = pl.all_horizontal(
+            pl.nth(at).eq_missing(name) for at, name in enumerate(body.row(0))
+        )
+        body = body.slice(1).filter(~repeated)
     if body.height > 1 and _is_units(*_stripped_rows(body.head(2))):
         body = body.slice(1)
-    if body.height > 1 and _is_totals(*_stripped_rows(body.tail(1))):
-        body = body.head(-1)
-    columns = [
-        column.alias(name)
-        for column, name, given in zip(body, _unique_names(header), header, strict=True)
-        if given or column.str.contains(r"\S").any()
-    ]
-    return pl.DataFrame(typed_columns(columns))
+    return header, repeated, body
 
 
 def literal_name(name: str) -> str:
@@ -50,7 +73,7 @@ def literal_name(name: str) -> str:
 
 
 def _stripped_rows(cells: pl.DataFrame) -> list[Row]:
-    return list(zip(*map(stripped, cells), strict=True))
+    return [tuple((cell or "").strip() or None for cell in row) for row in cells.iter_rows()]
 
 
 def _first_full_row(rows: list[Row]) -> int:
@@ -81,7 +104,10 @@ def _is_units(row: Row, below: Row) -> bool:
     return None in row and all(_NUMBER.fullmatch(b) and not _NUMBER.fullmatch(a) for a, b in filled)
 
 
-def _is_totals(row: Row) -> bool:
+def _ends_in_totals(body: pl.DataFrame) -> bool:
+    if body.height < 2:
+        return False
+    (row,) = _stripped_rows(body.tail(1))
     first = next(filter(None, row), "")
     return first.casefold().rstrip(":") in _TOTALS and None in row
 

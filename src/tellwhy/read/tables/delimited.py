@@ -3,57 +3,72 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import TextIO
 
-import chardet
 import polars as pl
 
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"
-# Given more code pages, a table of numbers with one accent passes for Chinese or Russian.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_SAMPLE_BYTES = 1 << 20
+_SAMPLE_LETTERS = 1 << 20
 _SAMPLE_ROWS = 200
 _LONGEST_CELL = 1 << 30
+_WHOLE_LINES = re.compile(r"(?s:.*\n)?")
 
 
-def to_utf8(data: bytes) -> bytes:
-    """Re-encode text as UTF-8 with `\\n` line ends and no byte-order mark."""
-    encoding = chardet.detect(
-        data, max_bytes=len(data) + 1, prefer_superset=True, include_encodings=_ENCODINGS
-    )["encoding"]
-    if encoding is None:
-        raise ValueError("it is not text, Parquet or a workbook.")
-    return data.decode(encoding, "replace").encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-
-
-def split_cells(text: bytes) -> pl.DataFrame:
-    """Split text from `to_utf8` into columns of strings, whatever its separator."""
+def split_cells(text: TextIO, letters: int) -> Iterator[pl.DataFrame]:
+    """Split text of any separator into columns of strings, about so many letters at a time."""
     csv.field_size_limit(_LONGEST_CELL)
-    sample = text[:_SAMPLE_BYTES].decode(errors="ignore")
-    separator, width = _layout(sample)
-    if separator == "\t" and _one_row_a_line(sample, width):
-        # Most TSV writers never quote, so a text may open a quote that it does not close.
-        cells = _split(text, separator, width, quote=None)
-        quoted = pl.all().str.extract(r'^"(.*)"$').str.replace_all('""', '"', literal=True)
-        return cells.select(quoted.fill_null(pl.all()))
-    return _split_quoted(text, separator, width)
+    held = text.read(_SAMPLE_LETTERS)
+    separator, width = _layout(held)
+    # Most TSV writers never quote, so a text may open a quote that it does not close.
+    is_plain = separator == "\t" and _one_row_a_line(held, width)
+    rows = 0
+    for run in _runs(held, text, letters, _WHOLE_LINES if is_plain else _whole_records(separator)):
+        cells = _split_plain(run, width) if is_plain else _split_quoted(run, separator, width, rows)
+        rows += len(cells)
+        yield cells
 
 
-def _split_quoted(text: bytes, separator: str, width: int) -> pl.DataFrame:
+def _runs(held: str, text: TextIO, letters: int, whole: re.Pattern[str]) -> Iterator[str]:
+    """The text, cut only where a record ends."""
+    # Reading as much again keeps the time linear where a quote is never closed.
+    while more := text.read(max(letters, len(held))):
+        records = whole.match(held)
+        assert records, "the pattern matches the empty string"
+        if records.end():
+            yield records[0]
+        held = held[records.end() :] + more
+    yield held
+
+
+def _whole_records(separator: str) -> re.Pattern[str]:
+    """A quote opens a cell only at its start, and may then hold line breaks."""
+    cell = rf'(?: *+"(?:[^"]++|"")*+"|(?! *+"))[^{separator}\n]*+'
+    return re.compile(rf'(?:[^"\n]*+\n|{cell}(?:[{separator}]{cell})*+\n)*+')
+
+
+def _split_plain(text: str, width: int) -> pl.DataFrame:
+    unquoted = pl.all().str.extract(r'^"(.*)"$').str.replace_all('""', '"', literal=True)
+    return _split(text, "\t", width, quote=None).select(unquoted.fill_null(pl.all()))
+
+
+def _split_quoted(text: str, separator: str, width: int, rows_before: int) -> pl.DataFrame:
     """Split text into `width` columns of strings, mending quotes that break RFC 4180."""
     try:
         return _split(text, separator, width)
     except pl.exceptions.PolarsError:
-        return _split(_mended(text.decode(), separator, width), separator, width)
+        return _split(_mended(text, separator, width, rows_before), separator, width)
 
 
-def _split(text: bytes, separator: str, width: int, quote: str | None = '"') -> pl.DataFrame:
+def _split(text: str, separator: str, width: int, quote: str | None = '"') -> pl.DataFrame:
     schema = {f"column_{number}": pl.String for number in range(1, width + 1)}
     return pl.read_csv(
-        text,
+        text.encode(),
         has_header=False,
+        raise_if_empty=False,
         separator=separator,
         quote_char=quote,
         schema=schema,
@@ -86,17 +101,19 @@ def _layout(sample: str) -> tuple[str, int]:
 
 def _one_row_a_line(sample: str, width: int) -> bool:
     whole_lines = sample.split("\n")[:-1]
-    return all(line.count("\t") == width - 1 for line in whole_lines if line.strip())
+    return all(
+        line.count("\t") == width - 1 for line in whole_lines if line.strip()[:3] not in ("", "```")
+    )
 
 
-def _mended(text: str, separator: str, width: int) -> bytes:
+def _mended(text: str, separator: str, width: int, rows_before: int) -> str:
     mended = io.StringIO()
     writer = csv.writer(mended, delimiter=separator, lineterminator="\n")
-    for number, record in enumerate(_records(text, separator), start=1):
+    for number, record in enumerate(_records(text, separator), start=rows_before + 1):
         if any(cell.strip() for cell in record[width:]):
             raise ValueError(
                 f"row {number} of the file has {len(record)} values where the others have {width}."
                 f" Put quotes around any value that holds {separator!r}."
             )
         writer.writerow(record[:width])
-    return mended.getvalue().encode()
+    return mended.getvalue()
