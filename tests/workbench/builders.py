@@ -33,9 +33,9 @@ def mail(body):
     return f"From: kim@example.org\nTo: sam@example.com\nSubject: Notes\n\n{body}\n".encode()
 
 
-def run(*arguments, status=0):
+def run(*arguments, status=0, piped=None):
     """What a command wrote."""
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    result = CliRunner().invoke(main, list(map(str, arguments)), piped, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
 

@@ -134,6 +134,44 @@ def test_bad_training_input_is_named_and_nothing_is_written(table, arguments, me
     assert not Path("model").exists()
 
 
+@pytest.mark.parametrize("command", [("predict",), ("explain", "--method", "rules", "--row", 3)])
+def test_a_dash_is_standard_input(model, command):
+    piped = run(*command, "model", "-", piped=Path("new.csv").read_bytes())
+    assert piped.stdout == run(*command, "model", "new.csv").stdout
+
+
+def test_columns_are_found_however_their_words_are_joined(model):
+    spaced = pl.read_csv("new.csv").rename({"noise0": "Noise 0", "noise1": "NOISE_1"})
+    spaced.write_csv("spaced.csv")
+    assert run("predict", "model", "spaced.csv").stdout == run("predict", "model", "new.csv").stdout
+
+
+def test_labels_are_not_taken_for_the_texts():
+    Path("labels.csv").write_text("label\nham\nspam\n")
+    assert "Name the text column" in run("predict", "text", "labels.csv", status=2).stderr
+
+
+def test_dates_that_a_spreadsheet_saved_as_numbers_are_left_out():
+    days = connections().with_columns(day=45_000 + pl.int_range(pl.len()) // 7)
+    left_out = tellwhy.train(days, "label", model="tree").summary["left_out"]
+    assert left_out == {"day": "identifier: timestamps"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("train", "absent.csv", "--out"),
+        ("train", "absent.csv", "--out", "model", "--report"),
+        ("audit", "text", "absent.csv", "--report"),
+        ("audit", "text", "absent.csv", "--save"),
+        ("harden", "text", "absent.csv", "--out"),
+    ],
+)
+def test_an_output_that_cannot_be_written_is_refused_before_the_data_is_read(command):
+    assert "Cannot write to data.csv" in run(*command, "data.csv/out", status=2).stderr
+    assert "must name a file" in run(*command, "-", status=2).stderr
+
+
 def test_bad_input_to_a_model_is_named(model):
     connections(3).drop("size").write_csv("lacking.csv")
     connections(3).with_columns(size=pl.lit("big")).write_csv("words.csv")
@@ -141,7 +179,7 @@ def test_bad_input_to_a_model_is_named(model):
     for arguments, message in {
         ("predict", "model", "lacking.csv"): "lacks the column 'size'",
         ("predict", "model", "words.csv"): "'size' holds text such as 'big'",
-        ("predict", "model", "absent.csv"): "Cannot open absent.csv",
+        ("predict", "model", "absent.csv"): "no file or folder named absent.csv",
         ("predict", "url", "absent.csv"): "no file or folder named absent.csv",
         ("predict", "damaged", "new.csv"): "damaged",
         ("explain", "model", "new.csv", "--row", 40): "no row 40: the data has 40 rows",

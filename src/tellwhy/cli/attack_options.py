@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from tellwhy.cli.model_options import DATA, seed_option
 from tellwhy.cli.output import format_option
 
 _SHARE = click.FloatRange(0, 1)
@@ -17,7 +18,7 @@ def _listed(context: click.Context, option: click.Parameter, value: str | None) 
 
 _PARAMETERS = (
     click.argument("model"),
-    click.argument("data", type=click.Path(exists=True, dir_okay=False)),
+    click.argument("data", type=DATA),
     click.option("--text", metavar="COLUMN", help="The column of texts, or of mail."),
     click.option("--label", metavar="COLUMN", help="The column of labels.  [default: label]"),
     click.option(
@@ -49,7 +50,7 @@ _PARAMETERS = (
         metavar="NAME",
         help="A sentence encoder's name or folder, or none.  [default: all-MiniLM-L6-v2 if cached]",
     ),
-    click.option("--seed", type=click.IntRange(0, 2**31 - 1), help="The same seed, the same run."),
+    seed_option,
     format_option("text", "json"),
 )
 

@@ -35,7 +35,7 @@ Examples:
 @worker_options("Attack the rows")
 def command(
     model: str,
-    data: str,
+    data: str | bytes,
     report: Path | None,
     format: str,
     jobs: int,
@@ -45,7 +45,7 @@ def command(
     """Measure how easily respelt words fool a text classifier.
 
     MODEL is text, mail, a file from `tellwhy train`, module:function, or a Hugging Face folder or
-    name.
+    name. `-` as DATA is standard input.
     """
     from tellwhy.cluster.workers import Workers
     from tellwhy.report.audit_terminal import audit_lines

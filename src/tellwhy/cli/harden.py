@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from tellwhy.cli.attack_options import attack_options, given
-from tellwhy.cli.output import check_outputs, write
+from tellwhy.cli.model_options import DATA
+from tellwhy.cli.output import OUTPUT_FILE, check_outputs, show
 from tellwhy.report.records import json_lines
 from tellwhy.report.steps import Steps
 
@@ -17,17 +18,14 @@ Examples:
 
 @click.command("harden", epilog=_EXAMPLES)
 @attack_options
-@click.option(
-    "--out", type=click.Path(path_type=Path), required=True, help="Where the new model is written."
-)
-@click.option(
-    "--test", type=click.Path(exists=True), help="Audit on this data, not a fifth of DATA."
-)
+@click.option("--out", type=OUTPUT_FILE, required=True, help="Where the new model is written.")
+@click.option("--test", type=DATA, help="Audit on this data, not a fifth of DATA.")
 @click.option("--rounds", type=click.IntRange(min=1), help="Of attack and training.  [default: 4]")
-def command(model: str, data: str, out: Path, format: str, **options: Any) -> None:
+def command(model: str, data: str | bytes, out: Path, format: str, **options: Any) -> None:
     """Train a text classifier on attacks against it, and audit it before and after.
 
-    MODEL is text, mail or a file from `tellwhy train`.
+    MODEL is text, mail, a file from `tellwhy train`, or a Hugging Face folder or name. `-` as DATA
+    is standard input.
     """
     from tellwhy.report.audit_terminal import hardening_lines
     from tellwhy.robust.hardening import harden
@@ -36,5 +34,4 @@ def command(model: str, data: str, out: Path, format: str, **options: Any) -> No
     with Steps() as steps:
         summary = harden(model, data, out=out, progress=steps, **given(options)).summary
         lines = [f"{line}\n" for line in (*hardening_lines(summary), f"The model is in {out}.")]
-        if not write([json_lines([summary])] if format == "json" else lines, steps.hide):
-            raise click.exceptions.Exit(2)
+        show([json_lines([summary])] if format == "json" else lines, steps.hide)

@@ -21,15 +21,34 @@ def format_option(*formats: str) -> Any:
     )
 
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | None]) -> None:
-    """Refuse to write over an input, or one output over another."""
-    taken = {Path(path).resolve() for path in inputs if path}
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[object]) -> None:
+    """Refuse, before the work, an output that cannot be written or that would replace an input."""
+    taken = {Path(path).resolve() for path in inputs if isinstance(path, str)}
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise TellwhyError(
                 f"{path} is named twice, and writing to it would lose what it holds."
             )
         taken.add(path.resolve())
+        _check_writable(path)
+
+
+def _check_writable(path: Path) -> None:
+    from tempfile import TemporaryFile
+
+    try:
+        if str(path) == "-" or (path.exists() and not path.is_file()):
+            raise TellwhyError(f"An output must name a file, which {str(path)!r} does not.")
+        folder = next(one for one in path.absolute().parents if one.exists())
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise TellwhyError(f"Cannot write to {path}: {error.strerror}.") from error
+
+
+def show(output: Iterable[str | bytes], hide: Callable[[], None] = lambda: None) -> None:
+    """Write the output as it comes, and exit with 2 unless all of it was taken."""
+    if not write(output, hide):
+        raise click.exceptions.Exit(2)
 
 
 def write(output: Iterable[str | bytes], hide: Callable[[], None]) -> bool:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tellwhy.cli.output import format_option, write
+from tellwhy.cli.model_options import DATA, text_option
+from tellwhy.cli.output import format_option, show
 from tellwhy.core.result import REMAINDER
 from tellwhy.report.records import json_lines
 from tellwhy.report.safe import defanged, shortened
@@ -24,21 +25,21 @@ Examples:
 
 @click.command("predict", epilog=_EXAMPLES)
 @click.argument("model")
-@click.argument("data")
-@click.option("--text", metavar="COLUMN", help="The column that holds the links, texts or mail.")
+@click.argument("data", type=DATA)
+@text_option
 @format_option("text", "jsonl")
-def command(model: str, data: str, text: str | None, format: str) -> None:
+def command(model: str, data: str | bytes, text: str | None, format: str) -> None:
     """Give each row a label, a score and reasons.
 
-    MODEL is a file from `tellwhy train`, or one of mail, url, text and program.
+    MODEL is a file from `tellwhy train`, or one of mail, url, text and program. `-` as DATA is
+    standard input.
     """
     from tellwhy.workbench.fitted import load_model
 
     with Steps() as steps:
         batches = load_model(model).predict_batches(data, text=text, progress=steps)
         view = json_lines if format == "jsonl" else _paragraphs
-        if not write(map(view, batches), steps.hide):
-            raise click.exceptions.Exit(2)
+        show(map(view, batches), steps.hide)
 
 
 def _paragraphs(batch: list["Prediction"]) -> str:

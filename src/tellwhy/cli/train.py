@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from tellwhy.cli.jobs import worker_options
-from tellwhy.cli.output import OUTPUT_FILE, check_outputs, format_option, write
+from tellwhy.cli.model_options import DATA, seed_option
+from tellwhy.cli.output import OUTPUT_FILE, check_outputs, format_option, show
 from tellwhy.core.errors import TellwhyError
 from tellwhy.learn.recipe import CHOICES, KINDS, Recipe
 from tellwhy.report.safe import printable
@@ -39,7 +40,7 @@ def _with_default(name: str, type: Any, help: str) -> Any:
 
 
 @click.command("train", epilog=_EXAMPLES)
-@click.argument("data", type=click.Path(exists=True))
+@click.argument("data", type=DATA)
 @_column("label", "The column of labels. Folders of classes need none.")
 @click.option("--out", type=OUTPUT_FILE, required=True, help="Where the model is written.")
 @click.option(
@@ -63,7 +64,7 @@ def _with_default(name: str, type: Any, help: str) -> Any:
 @_with_default("budget", _COUNT, "How many subsets of features to try.")
 @click.option("--unknown-attacks", is_flag=True, help="Also flag rows unlike the normal ones.")
 @_with_default("unknown-false-alarms", _SHARE, "The share of normal rows that this may flag.")
-@click.option("--test", type=click.Path(exists=True), help="Score on this data.")
+@click.option("--test", type=DATA, help="Score on this data.")
 @_column("group", "Test on whole groups of this column, such as a source or a host.")
 @_column("time", "Test on the latest rows by this column.")
 @_with_default("test-share", _SHARE, "The share that is set aside without --test.")
@@ -78,12 +79,12 @@ def _with_default(name: str, type: Any, help: str) -> Any:
 @click.option("--drop-outliers", is_flag=True, help="Drop the oddest 1% of each class.")
 @_with_default("max-correlation", click.FloatRange(0, 1), "Of columns that agree more, keep one.")
 @click.option("--keep-duplicates", is_flag=True, help="Split plainly at random, as papers do.")
-@_with_default("seed", click.IntRange(0, 2**31 - 1), "The same seed gives the same model.")
+@seed_option
 @worker_options("Select and tune")
 @click.option("--report", type=OUTPUT_FILE, help="Write an HTML report here.")
 @format_option("text", "json")
 def command(
-    data: str,
+    data: str | bytes,
     out: Path,
     report: Path | None,
     format: str,
@@ -92,7 +93,10 @@ def command(
     cluster: str | None,
     **options: Any,
 ) -> None:
-    """Train a model on a labelled table, or on folders with one folder a class."""
+    """Train a model on a labelled table, or on folders with one folder a class.
+
+    `-` as DATA is standard input.
+    """
     from tellwhy.cluster.workers import Workers
     from tellwhy.report.records import json_lines
     from tellwhy.report.training_terminal import run_lines
@@ -118,11 +122,11 @@ def command(
                 click.echo(f"Warning: {printable(warning)}", err=True)
         else:
             output = "\n".join([*run_lines(trained.run), f"The model is in {out}.\n"])
-        shown = write([output], steps.hide)
-        if report:
-            trained.write_report(report, steps)
-    if not shown:
-        raise click.exceptions.Exit(2)
+        try:
+            show([output], steps.hide)
+        finally:
+            if report:
+                trained.write_report(report, steps)
 
 
 def _settings(assignments: Sequence[str]) -> tuple[dict[str, Any], dict[str, list[Any]]]:

@@ -1,6 +1,7 @@
 """Finding a table's columns by name, and handing them to a model's encoders."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from tellwhy.learn.model import Encoder, Model
 
 _log = logging.getLogger(__name__)
 _ROWS_AT_ONCE = 20_000
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d])[ _.-](?=\w)")
 
 
 def as_table(frame: Any) -> pl.DataFrame:
@@ -38,11 +40,18 @@ def as_series(name: str, values: Any) -> pl.Series:
 
 
 def find_column(table: pl.DataFrame, name: str) -> str | None:
-    """The column of that name, in whatever letter case the table has it."""
+    """The column of that name, in any letter case and with or without marks between its words."""
     if name in table.columns:
         return name
-    wanted = canonical(name)
-    return next((column for column in table.columns if canonical(column) == wanted), None)
+    for spelling in (canonical, _run_together):
+        wanted = spelling(name)
+        if found := [column for column in table.columns if spelling(column) == wanted]:
+            return found[0]
+    return None
+
+
+def _run_together(name: str) -> str:
+    return _BETWEEN_WORDS.sub("", canonical(name))
 
 
 def require_column(table: pl.DataFrame, name: str, where: str = "The table") -> pl.Series:

@@ -38,6 +38,9 @@ _SURE_NAMES = {
     "identifier: network addresses": re.compile(r"(?:s|d|src|dst|source|destination) ?(?:ip|addr)"),
 }
 _EARLIEST_EPOCH = 1e8
+_DAY_NAME = re.compile(r"\b(?:day|date|datetime|timestamp|seen|created)\b")
+_SPREADSHEET_DAYS = (32_874, 58_440)
+"""1990 to 2059, as a spreadsheet saves dates that have lost their format."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,9 @@ def _why_unusable(written_as: pl.DataType, column: pl.Series) -> str | None:
     if column.dtype == pl.String:
         return _why_text_is_unusable(column)
     numbers = column.cast(pl.Float64).fill_nan(None).drop_nulls()
-    if _TIME_NAME.search(name) and _share(numbers > _EARLIEST_EPOCH) >= 0.9:
+    is_seconds = _TIME_NAME.search(name) and _share(numbers > _EARLIEST_EPOCH) >= 0.9
+    is_days = _DAY_NAME.search(name) and _share(numbers.is_between(*_SPREADSHEET_DAYS)) >= 0.9
+    if is_seconds or is_days:
         return "identifier: timestamps"
     if len(numbers) < _FEWEST_TO_JUDGE or not (numbers == numbers.floor()).all():
         return None

@@ -24,6 +24,7 @@ from tellwhy.robust.models import RepairedTarget, open_target
 from tellwhy.robust.rows import SKIPPED, Columns, Rows, match_labels, read_rows
 from tellwhy.robust.target import Example, Query, Target
 from tellwhy.workbench.items import Data
+from tellwhy.workbench.pages import write_page
 
 _MOST_ROWS_IN_A_SHARE = 128
 
@@ -44,11 +45,7 @@ class Audit:
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Write the figures, and the changes that worked, as one HTML page."""
-        try:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            Path(path).write_text(audit_page(self.summary, self.attempts), encoding="utf-8")
-        except OSError as error:
-            raise TellwhyError(f"Cannot write the report to {path}: {error.strerror}.") from error
+        write_page(path, audit_page(self.summary, self.attempts))
 
 
 class AuditInterrupted(KeyboardInterrupt):

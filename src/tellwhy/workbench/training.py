@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from tellwhy.core.errors import TellwhyError
@@ -17,6 +16,7 @@ from tellwhy.read.programs.columns import usual_name
 from tellwhy.workbench.fitted import FittedModel
 from tellwhy.workbench.items import Data
 from tellwhy.workbench.labelled import Layout, read_labelled
+from tellwhy.workbench.pages import write_page
 
 _PE_COLUMNS = 5
 """A table with this many of the usual names is taken to describe programs."""
@@ -38,12 +38,7 @@ class TrainedModel(FittedModel):
         """Write the figures, plots and explanations as one HTML page."""
         from tellwhy.report.training_page import training_page
 
-        page = training_page(self.run, progress)
-        try:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            Path(path).write_text(page, encoding="utf-8")
-        except OSError as error:
-            raise TellwhyError(f"Cannot write the report to {path}: {error.strerror}.") from error
+        write_page(path, training_page(self.run, progress))
 
 
 def train(
