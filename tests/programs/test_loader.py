@@ -55,6 +55,14 @@ def test_a_section_at_offset_zero_is_empty_memory():
     assert "2 KB of appended data" in result.details["structure"][0]
 
 
+def test_a_section_ends_where_the_next_is_loaded():
+    tables = bytearray(recorder_tables(0, 0, 0)[:86])
+    struct.pack_into("<Q", tables, 60, 2 * FIRST_SECTION)
+    sections = [(".idata", DATA, bytes(tables)), (".names", DATA, b"\0\0waveInOpen")]
+    data = with_directory(program(sections=sections, imports={}), IMPORTS, FIRST_SECTION)
+    assert_can_record(with_section_field(data, 0, RAW_SIZE, 0x2000) + bytes(0x2000))
+
+
 def test_appended_data_is_not_loaded():
     data = program(imports=RECORDER)
     name_at = data.index(b"\0\0waveInOpen") - data.index(bytes(16), 0x400 + len(FILLER) + 144)

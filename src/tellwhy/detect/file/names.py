@@ -54,9 +54,9 @@ def reversed_name(artifact: Artifact) -> Sighting | None:
 )
 def double_extension(artifact: Artifact) -> Sighting | None:
     name = _name(artifact)
-    ending = extension(name)
     if not name or not _is_active(name):
         return None
+    ending = extension(name)
     found = _FALSE_ENDING.search(plain_name(name))
     if not found or found[1] not in (_HARMLESS_BEFORE_A_PAGE if ending in PAGES else _HARMLESS):
         return None

@@ -201,10 +201,8 @@ def _is_address(link: str) -> bool:
 
 def whole(source: Source, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
     """A source's content, or `Unreadable` if it is larger than this format's limit."""
-    data = source.data if source.data is not None else source.stream.read(limit + 1)
-    if len(data) > limit:
+    if len(data := source.read_all()) > limit:
         raise Unreadable(f"larger than the limit of {limit // MEGABYTE} MB for this kind of file")
-    source.data = data
     return data
 
 

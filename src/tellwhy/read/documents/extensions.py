@@ -15,12 +15,12 @@ SHORTCUTS = _set(
     " settingcontent-ms"
 )
 DISC_IMAGES = _set("iso img udf vhd vhdx")
-_RUNNABLE_NOUNS = {
-    "program": PROGRAMS,
-    "script": WINDOWS_SCRIPTS,
-    "shortcut": SHORTCUTS,
-    "disc image": DISC_IMAGES,
-}
+_RUNNABLE_NOUNS = (
+    dict.fromkeys(PROGRAMS, "program")
+    | dict.fromkeys(WINDOWS_SCRIPTS, "script")
+    | dict.fromkeys(SHORTCUTS, "shortcut")
+    | dict.fromkeys(DISC_IMAGES, "disc image")
+)
 PAGES = _set("html htm shtml shtm xhtml xht svg svgz")
 DOCUMENTS = _set("pdf doc docx xls xlsx ppt pptx rtf odt ods")
 MEDIA = _set("jpg jpeg png gif bmp tif tiff mp3 mp4 wav m4a avi mov")
@@ -44,5 +44,4 @@ def extension(path: str) -> str:
 
 def runnable_ending(path: str) -> str:
     """What a file of this name starts when it is opened, in words; empty if nothing."""
-    ending = extension(path)
-    return next((noun for noun, endings in _RUNNABLE_NOUNS.items() if ending in endings), "")
+    return _RUNNABLE_NOUNS.get(extension(path), "")

@@ -9,6 +9,7 @@ from tellwhy.read.archives.unpacking import Unpacker
 from tellwhy.read.documents import extensions
 from tellwhy.read.documents.document import Reading
 from tellwhy.read.documents.office_xml import OfficeXml, add_binary_part
+from tellwhy.read.documents.ole import OLE_MARK
 from tellwhy.read.source import Source
 
 _XML_ENDINGS = ("xml", "rels", "vml", "rdf")
@@ -26,7 +27,7 @@ _DRAWN_ONLY = re.compile(
 _BINARY_WORKBOOK_PART = re.compile(
     r"xl/(?:workbook|macrosheets/\w++|externalLinks/\w++)\.bin", re.IGNORECASE
 )
-_MARKED = (b"\xd0\xcf\x11\xe0", b"MZ", b"PK\3\4", b"{\\rt")
+_MARKED = (OLE_MARK, b"MZ", b"PK\3\4", b"{\\rt")
 
 
 def read_package(source: Source, members: Iterable[Member]) -> Artifact:
@@ -46,18 +47,17 @@ def read_package(source: Source, members: Iterable[Member]) -> Artifact:
 def _add_part(reading: Reading, xml: OfficeXml, name: str, data: bytes) -> None:
     if name == "META-INF/manifest.xml" and _ENCRYPTED_OPEN_DOCUMENT in data:
         reading.fail_encrypted()
-    elif data.startswith(_MARKED):
+        return
+    is_xml, is_records = _is_xml(name, data), _BINARY_WORKBOOK_PART.fullmatch(name)
+    is_own = is_xml or is_records or not data or _DRAWN_ONLY.fullmatch(name)
+    if data.startswith(_MARKED) or not is_own:
         add_binary_part(reading, name, data)
-    elif _is_xml(name, data):
-        reading.source.budget.spend(len(data))
+        return
+    reading.source.budget.spend(len(data))
+    if is_xml:
         xml.read(name, data)
-    elif _BINARY_WORKBOOK_PART.fullmatch(name):
-        reading.source.budget.spend(len(data))
+    elif is_records:
         xml.read_binary_workbook_part(name.lower(), data)
-    elif not data or _DRAWN_ONLY.fullmatch(name):
-        reading.source.budget.spend(len(data))
-    else:
-        add_binary_part(reading, name, data)
 
 
 def _is_xml(name: str, data: bytes) -> bool:

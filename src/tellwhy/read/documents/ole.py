@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from tellwhy.core import limits
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import Unreadable
-from tellwhy.read import worker
+from tellwhy.read import formats, worker
 from tellwhy.read.documents import office_binary, vba
 from tellwhy.read.documents.document import Command, Reading, whole
 from tellwhy.read.documents.ole_streams import OFFICE_STREAMS, OUTLOOK_STREAM
-from tellwhy.read.source import Source
+from tellwhy.read.source import Format, Source
 
 OLE_MARK = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_MESSAGE = Format("msg", "mail", "tellwhy.read.mail.msg:read")
 _INSTALLER_NAMES = re.compile("[\u3800-\u4840]{3}")  # Windows Installer packs its names so.
 _LINKED_FILE = b"\0\0\1\0"
 _WHOLE_FILES = ("package", "contents", "package_stream")
@@ -25,7 +26,7 @@ Streams = dict[str, bytes]
 def read(source: Source) -> Iterator[Artifact]:
     streams, problem = _streams(source, whole(source))
     if list(streams) == [OUTLOOK_STREAM]:
-        yield _read_message(source)
+        yield from formats.read(source, _MESSAGE)
     elif not streams and source.name.lower().endswith(".msg"):
         yield Artifact("mail", source.name, error=problem or "the Outlook file holds no message")
     else:
@@ -65,16 +66,6 @@ def add_packaged_file(reading: Reading, package: bytes) -> None:
     wide_path = wide[4:end].decode("utf-16-le", "replace") if end <= len(wide) else ""
     saved_as = wide_path or (temporary or path or label).decode("cp1252", "replace")
     reading.add_file(saved_as.rpartition("\\")[2], data)
-
-
-def _read_message(source: Source) -> Artifact:
-    from tellwhy.read.formats import cause_of
-    from tellwhy.read.mail import msg
-
-    try:
-        return next(msg.read(source))
-    except Exception as error:  # So that the result is of the kind `mail`.
-        return Artifact("mail", source.name, error=cause_of(error))
 
 
 def _streams(source: Source, data: bytes) -> tuple[Streams, str]:

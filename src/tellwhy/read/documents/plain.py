@@ -11,6 +11,7 @@ from tellwhy.read.links import has_scheme
 from tellwhy.read.mail.message import read_message
 from tellwhy.read.source import Source
 
+_FOR_A_READER = extensions.PROSE | extensions.DOCUMENTS | extensions.SHORTCUTS
 _LONGEST_PASTED = 5_000
 _SIGNED_DATA = b"\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02"
 # The type of the signed content, closed at once, whether its length is stated or not.
@@ -22,12 +23,14 @@ _NO_CONTENT = (
 
 def read_text(source: Source) -> Iterator[Artifact]:
     """Links count in text that is meant for a reader, but not in source code or data."""
-    reading, text = Reading(source), whole_text(source)
     ending = extensions.extension(source.name)
-    if not ending or ending in extensions.PROSE | extensions.DOCUMENTS | extensions.SHORTCUTS:
-        reading.add_text(text)
-        if ending != "txt" and "|" in text and (formula := DDE_FORMULA.search(text)):
-            add_dde(reading, formula[1], "formula")
+    if ending and ending not in _FOR_A_READER:
+        yield from read_inert(source)
+        return
+    reading, text = Reading(source), whole_text(source)
+    reading.add_text(text)
+    if ending != "txt" and "|" in text and (formula := DDE_FORMULA.search(text)):
+        add_dde(reading, formula[1], "formula")
     is_list = reading.document.link_list = not source.depth and _is_link_list(reading.document.text)
     artifact = reading.artifact("file")
     may_be_pasted = not source.depth and not is_list and ending in ("", "txt")

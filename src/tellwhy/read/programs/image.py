@@ -42,6 +42,7 @@ _DIRECTORY = struct.Struct("<2I")
 _DIRECTORY_COUNT = 16
 _SECTION = struct.Struct("<8s4I12xI")
 _PAGE, _SECTOR = 0x1000, 0x200
+_ADDRESS_SPACE = 1 << 32
 _LONGEST_STRING = 512
 
 
@@ -72,10 +73,12 @@ class Image:
         # With sections closer together than a page, the file is loaded just as it is stored.
         self._is_flat = self.header["SectionAlignment"] < _PAGE
         self._alignment = self.header["FileAlignment" if self._is_flat else "SectionAlignment"] or 1
+        self._starts = [s.address - s.address % self._alignment for s in self.sections]
+        # Whatever size it states, each part ends where the next one is loaded.
+        first, *following = *self._starts, _ADDRESS_SPACE
+        self._mappings = list(map(self._mapped, self.sections, self._starts, following))
         headers = len(data) if self._is_flat else _up(self.header["SizeOfHeaders"], _PAGE)
-        self._headers = _Mapping(0, headers, 0)
-        self._mappings = [self._mapped(section) for section in self.sections]
-        self._starts = [mapping.start for mapping in self._mappings]
+        self._headers = _Mapping(0, min(headers, first), 0)
 
     def section_bytes(self) -> list[memoryview]:
         """The bytes of each section as stored in the file, padding included."""
@@ -121,19 +124,16 @@ class Image:
 
     def _mapping_at(self, address: int) -> _Mapping:
         index = bisect_right(self._starts, address) - 1
-        if index >= 0 and address < (mapping := self._mappings[index]).end:
-            return mapping
-        is_in_headers = 0 <= address < self._headers.end and not self.section_at(address)
-        return self._headers if is_in_headers else _NOTHING
+        mapping = self._mappings[index] if index >= 0 else self._headers
+        return mapping if 0 <= address < mapping.end else _NOTHING
 
-    def _mapped(self, section: Section) -> _Mapping:
-        start = section.address - section.address % self._alignment
+    def _mapped(self, section: Section, start: int, following: int) -> _Mapping:
         if self._is_flat and section.offset == section.address:
-            return _Mapping(start, start + section.raw_size, section.offset - start)
+            return _Mapping(start, following, section.offset - start)
         # Windows loads whole sectors, which packers use to mislead other readers.
         offset = section.offset - section.offset % _SECTOR
         size = _up(section.offset + section.raw_size, _SECTOR) - offset if section.is_stored else 0
-        return _Mapping(start, start + size, offset - start)
+        return _Mapping(start, min(start + size, following), offset - start)
 
 
 def _up(size: int, step: int) -> int:
