@@ -190,7 +190,7 @@ JOBS = [
     ),
     Job("texts", messages.TEXTS, 2000, "messages", _scans("text")),
     *(
-        Job(kind, input, 40, "attachments", [*_scans(), _milter()])
+        Job(kind, input, 30, "attachments", [*_scans(), _milter()])
         for kind, input in files.ATTACHMENTS.items()
     ),
     Job(
@@ -207,7 +207,7 @@ JOBS = [
         [Target(CLI, "pefile", 4)],
     ),
     _captures("capture", streams.ORDINARY_CAPTURE, 100_000),
-    _captures("attack-capture", streams.ATTACK_CAPTURE, 50_000),
+    _captures("attack-capture", streams.ATTACK_CAPTURE, 70_000),
     *(
         Job(kind, input, 10_000, "records", _scans(), fewest=100, streams=kind != "zeek")
         for kind, input in streams.LOGS.items()

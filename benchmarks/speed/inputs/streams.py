@@ -115,9 +115,7 @@ def _log(generate: Callable, name: str, encode: Callable[[list], bytes]) -> Inpu
 ORDINARY_CAPTURE = _capture(
     _browsing, "web-browsing", "iot-hue-benign", "curl-beacon", "arp-poisoning"
 )
-ATTACK_CAPTURE = _capture(
-    _scanning, "nmap", "masscan-tcp", "dnscat2", "iodine", "snmp", "westermo", "syn-flood"
-)
+ATTACK_CAPTURE = _capture(_scanning, "nmap", "dnscat2", "iodine", "snmp", "westermo", "syn-flood")
 LOGS = {
     "zeek": _log(_flows, "conn.log", lambda flows: traffic.zeek_tsv(traffic.conn_records(flows))),
     "syslog": _log(_syslog, "auth.log", lambda entries: logs.syslog(entries).encode()),
