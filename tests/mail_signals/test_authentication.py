@@ -237,3 +237,10 @@ def test_a_greeting_does_not_pass_for_a_login():
 def test_a_comment_is_no_part_of_the_return_path():
     assert "route.impossible_return" not in signals("Return-Path: <a@shop.example> (bounces)\n")
     assert "route.impossible_return" in signals("Return-Path: <www@localhost>\n")
+
+
+def test_a_sender_who_fails_dmarc_is_not_also_called_confirmed():
+    failed = PASS.replace("dmarc=pass", "dmarc=fail")
+    found = checks(results("mx1.example.org", failed) + HOP)
+    assert "auth.dmarc_fail" in found
+    assert "auth.verified" not in found

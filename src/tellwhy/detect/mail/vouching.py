@@ -13,9 +13,11 @@ _FAILURES = ("fail", "softfail", "permerror")
 def proof(message: Message) -> Check | None:
     """The receiver's check that shows the mail to be from the domain in From."""
     domain = message.sender.domain
+    if not domain or message.forged:
+        return None
     for check in message.checks:
         aligned = check.domain == domain or (check.method == "dmarc" and not check.domain)
-        if check.outcome == "pass" and aligned and domain:
+        if check.outcome == "pass" and aligned:
             return check
     return None
 
