@@ -88,8 +88,9 @@ def test_any_ascii_name_may_be_imported(tmp_path):
     assert disagreements(path) == {}
 
 
-def test_delayed_imports_with_whole_addresses_are_read():
-    start = 0x400000 + FIRST_SECTION
+@pytest.mark.parametrize("base", [0, 0x400000])
+def test_delayed_imports_are_read_with_either_kind_of_address(base):
+    start = base + FIRST_SECTION
     tables = struct.pack("<2I8xI44x", 0, start + 72, start + 64) + struct.pack("<I4x", start + 82)
     data = program(machine=X86, sections=[(".didat", DATA, tables + b"winmm.dll\0\0\0waveInOpen")])
     at = HEADER_AT + 24 + 96 + 8 * DELAYED_IMPORTS

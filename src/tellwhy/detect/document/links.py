@@ -27,9 +27,14 @@ def _worst(links: Iterable[Artifact]) -> Sighting | None:
     if not flagged:
         return None
     worst = max(flagged, key=lambda result: (result.verdict == "malicious", result.score))
-    reason = max(worst.reasons, key=lambda reason: reason.weight)
     grade = 2 if worst.verdict == "malicious" else 1
-    return seen(worst.name, grade, verdict=worst.verdict, why=reason.text, category=worst.category)
+    return seen(
+        worst.name,
+        grade,
+        verdict=worst.verdict,
+        why=worst.chief_reason.text,
+        category=worst.category,
+    )
 
 
 @SIGNALS.each("document.flagged_link", "It holds a {verdict} link. {why}")

@@ -40,7 +40,6 @@ def _worst(artifact: Artifact, counts: Callable[[Result], bool]) -> Sighting | N
     if not results:
         return None
     worst = max(results, key=lambda result: result.score or 0.0)
-    reason = max(worst.reasons, key=lambda reason: reason.weight)
     noun = _NOUNS.get(worst.kind, worst.kind)
     # A host may be the victim of what was found.
     graded = f"involved in {worst.verdict} activity" if worst.kind == "host" else worst.verdict
@@ -49,6 +48,6 @@ def _worst(artifact: Artifact, counts: Callable[[Result], bool]) -> Sighting | N
         noun=noun,
         name=worst.name[:100],
         graded=graded,
-        why=reason.text,
+        why=worst.chief_reason.text,
         category=worst.category,
     )

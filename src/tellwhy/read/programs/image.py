@@ -54,9 +54,6 @@ class _Mapping(NamedTuple):
     shift: int
 
 
-_NOTHING = _Mapping(0, 0, 0)
-
-
 class Image:
     """A PE file whose headers could be read. `damage` gathers what else could not."""
 
@@ -107,7 +104,7 @@ class Image:
     def strings(self, addresses: Iterable[int]) -> list[bytes]:
         """The text at each address, up to the zero that ends it."""
         data, found = self.data, []
-        start, end, shift = _NOTHING
+        start = end = shift = 0
         for address in addresses:
             if not start <= address < end:
                 start, end, shift = self._mapping_at(address)
@@ -125,7 +122,7 @@ class Image:
     def _mapping_at(self, address: int) -> _Mapping:
         index = bisect_right(self._starts, address) - 1
         mapping = self._mappings[index] if index >= 0 else self._headers
-        return mapping if 0 <= address < mapping.end else _NOTHING
+        return mapping if 0 <= address < mapping.end else _Mapping(address, address, 0)
 
     def _mapped(self, section: Section, start: int, following: int) -> _Mapping:
         if self._is_flat and section.offset == section.address:

@@ -50,7 +50,8 @@ class ImportReader:
         libraries = []
         for form, name, lookup in self._descriptors(Directory.DELAYED_IMPORTS, _DELAY_DESCRIPTOR):
             # Visual C++ 6 wrote addresses that include the program's own.
-            base = 0 if form == _RELATIVE_ADDRESSES else self._image.header["ImageBase"]
+            base = self._image.header["ImageBase"]
+            base = base if form != _RELATIVE_ADDRESSES and name >= base else 0
             # Packed programs fill this table in later.
             if form <= _RELATIVE_ADDRESSES and self._image.read(name - base, 1):
                 libraries.append(self._library(name, self._thunks(lookup - base), base))
