@@ -10,6 +10,7 @@ import msgspec
 import yaml
 
 from tellwhy.api import Scanner
+from tellwhy.cli.output import show
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.signal import Signal
 from tellwhy.detect import DETECTORS, detector_for
@@ -45,16 +46,17 @@ def list_rules(kind: str | None) -> None:
     """List the built-in rules and this site's own."""
     rules = [rule for rule in Scanner().rules if kind is None or _applies(rule, kind)]
     width = max((len(rule.id) for rule in rules), default=0)
+    lines = []
     for rule in rules:
         origin = "" if rule in builtin_rules() else "  (this site's)"
         line = f"{rule.id:<{width}}  {rule.effect:<16}  {', '.join(rule.kinds)}{origin}"
-        click.echo(printable(line))
-    click.echo(f"\n{counted(len(rules), 'rule')}. Add your own in {Home().folder / 'rules'}.")
+        lines.append(f"{printable(line)}\n")
+    show([*lines, f"\n{counted(len(rules), 'rule')}. Add your own in {Home().folder / 'rules'}.\n"])
 
 
-@command.command(epilog=_EXAMPLES)
+@command.command("show", epilog=_EXAMPLES)
 @click.argument("id")
-def show(id: str) -> None:
+def show_rule(id: str) -> None:
     """Print one rule as YAML, ready to copy and change."""
     rules = {rule.id: rule for rule in Scanner().rules}
     if id not in rules:
@@ -62,7 +64,7 @@ def show(id: str) -> None:
         hint = f" Did you mean {nearest[0]}?" if nearest else ""
         raise TellwhyError(f"There is no rule named {printable(id)}.{hint}")
     written = _without_defaults(msgspec.to_builtins(rules[id]))
-    click.echo(yaml.safe_dump(written, sort_keys=False, allow_unicode=True), nl=False)
+    show([yaml.safe_dump(written, sort_keys=False, allow_unicode=True)])
 
 
 @command.command(epilog=_EXAMPLES)
@@ -73,7 +75,7 @@ def signals(kind: str) -> None:
     width = max(len(signal.id) for signal in declared)
     for signal in declared:
         form = "number" if signal.form == "number" else "text"
-        click.echo(f"{signal.id:<{width}}  {form:<6}  {_sentence(signal)}")
+        show([f"{signal.id:<{width}}  {form:<6}  {_sentence(signal)}\n"])
 
 
 @command.command(epilog=_EXAMPLES)
@@ -99,8 +101,8 @@ def test(paths: Sequence[Path]) -> None:
             problems.append("It has no examples to try.")
         failed += bool(problems)
         for problem in problems:
-            click.echo(f"{click.style('FAIL', fg='red')} {printable(f'{rule.id}: {problem}')}")
-    click.echo(f"{counted(len(rules), 'rule')} tested, {failed or 'none'} failed.")
+            show([f"{click.style('FAIL', fg='red')} {printable(f'{rule.id}: {problem}')}\n"])
+    show([f"{counted(len(rules), 'rule')} tested, {failed or 'none'} failed.\n"])
     raise click.exceptions.Exit(bool(failed))
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from tellwhy.core.scores import Floats
 from tellwhy.explain.importance import permutation_importance
 from tellwhy.explain.local import Explanation
-from tellwhy.explain.rules import read_rules
 from tellwhy.explain.wording import condition
 from tellwhy.learn.columns import feature_groups
 from tellwhy.learn.metrics import Indices
@@ -111,6 +110,8 @@ def by_permutation(
 
 def by_rules(model: Model, features: Floats, truth: Indices | None, row: Floats | None) -> Account:
     """The model's own rules or a stand-in tree's: all of them, or the one that a row meets."""
+    from tellwhy.explain.rules import read_rules  # It loads scikit-learn.
+
     found = read_rules(model.predictor, features, truth)
     rules = found.rules if row is None else [found.rule_for(row)]
     return Account(

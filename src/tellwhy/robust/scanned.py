@@ -21,7 +21,6 @@ from tellwhy.read.mail import recognise
 from tellwhy.read.texts import text_artifact
 from tellwhy.robust.target import Cell, Example, Query, Target
 from tellwhy.workbench.fitted import FittedModel
-from tellwhy.workbench.labelled import Layout, read_labelled
 
 _ONLY_A_BODY = b"Content-Type: text/%b; charset=utf-8\n\n"
 _HTML = re.compile(rb"<(?:html|body|div|p|table|br)\b", re.IGNORECASE)
@@ -83,6 +82,8 @@ class ScannedTarget(Target):
         summary = self._fitted.summary
         if not summary.get("split", "").startswith("random rows, copies"):
             return None
+        from tellwhy.workbench.labelled import Layout, read_labelled
+
         # The row numbers travel as the column of times, which is no feature.
         layout = Layout(label, self._kind, text, None, _ROW_NUMBER, (), ())
         try:
