@@ -97,6 +97,11 @@ PAST_A_LIMIT = {
         lambda: network.pcapng([]) + network.block(1, bytes(8)) * 200_000,
         "10,000 sections or interfaces",
     ),
+    "sections.pcapng": (
+        lambda: (network.pcapng([]) + network.pcapng([], order=">")) * 100_000,
+        "10,000 sections or interfaces",
+    ),
+    "flows.parquet.gz": (lambda: _packed(b"PAR1", 300), "256 MB"),
     "record.pcap.gz": (lambda: _packed(network.pcap([]), 300, b"\xff"), "impossible length"),
     "line.conn.log.gz": (lambda: _packed(_zeek_log(), 300), "16 MB"),
     "joined.conn.log": (
@@ -144,5 +149,6 @@ WITHIN_THE_LIMITS = {
     "quotes.eml": lambda: message(("> " * 50 + "From: a@b.example\n") * 30_000),
     "marks.eml": lambda: message("a" + "\u0301\u0316" * 500_000),
     "wrappers.eml": lambda: message("https://www.google.com/url?q=" * 50_000),
+    "open-flows.pcap": lambda: network.forged_flood(1_200_000),
     "words.js": BOMBS["words.js"],
 }

@@ -6,6 +6,8 @@ import random
 import struct
 from dataclasses import dataclass
 
+import numpy as np
+
 import tellwhy
 from tellwhy.read.inputs import read_input
 from tellwhy.read.network.addresses import address_text
@@ -91,6 +93,14 @@ def pcap(frames, *, link=101, order="<", nanoseconds=False, snap=65535):
         kept, fraction = frame[:snap], int(ts % 1 * ticks)
         records.append(struct.pack(f"{order}IIII", int(ts), fraction, len(kept), len(frame)) + kept)
     return b"".join(records)
+
+
+def forged_flood(count):
+    """A capture of SYNs to one server, all in one second and each from another address."""
+    one = pcap([(START, tcp("11.0.0.0", 50000, SERVER, 80, SYN))])
+    records = np.tile(np.frombuffer(one[24:], ">u4"), (count, 1))
+    records[:, 7] += np.arange(count, dtype=np.uint32)
+    return one[:24] + records.astype(">u4").tobytes()
 
 
 def block(kind, body, order="<"):

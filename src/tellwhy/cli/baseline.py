@@ -6,6 +6,7 @@ from itertools import chain
 
 import click
 
+from tellwhy.cli.output import show
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.knowledge import Knowledge
@@ -64,9 +65,7 @@ def command(inputs: tuple[str, ...], false_alarms: float) -> None:
         name, learn = LEARNERS[kind]
         baseline, summary = learn(artifacts, home.knowledge(), false_alarms)
         model_file.save(baseline, home.baseline_path(name))
-        click.echo(
-            f"{summary}\nSaved as {home.baseline_path(name)}; delete that file to forget it."
-        )
+        show([f"{summary}\nSaved as {home.baseline_path(name)}; delete that file to forget it.\n"])
 
 
 def _note(text: str) -> None:

@@ -67,7 +67,7 @@ def _run(scene: Scene, search: Search) -> list[Finding]:
     return list(search(scene))
 
 
-def _of_sources(rows: np.ndarray | None, scene: Scene) -> Iterator[Finding]:
+def _of_sources(rows: np.ndarray, scene: Scene) -> Iterator[Finding]:
     flows = scene.share(rows)
     yield from find_uploads(flows, scene)
     yield from find_oversized_queries(flows, scene)
@@ -77,7 +77,7 @@ def _of_sources(rows: np.ndarray | None, scene: Scene) -> Iterator[Finding]:
             yield from find(repeated, scene)
 
 
-def _of_targets(rows: np.ndarray | None, scene: Scene) -> Iterator[Finding]:
+def _of_targets(rows: np.ndarray, scene: Scene) -> Iterator[Finding]:
     flows = scene.share(rows)
     yield from find_floods(flows, scene)
     yield from find_slow_requests(flows, scene)

@@ -99,15 +99,16 @@ def find_connection_floods(flows: pl.DataFrame, scene: Scene) -> Iterator[Findin
     channels = opened.group_by("dst", "dport", host="src").agg(
         *extent(), pl.col("recent").max(), pl.len()
     )
-    for flood in channels.filter(pl.col("recent") >= _FEWEST_IN_TEN_SECONDS).iter_rows(named=True):
-        incoming = scene.traffic.flows.select(among(pl.col("dst"), [flood["host"]]).sum()).item()
-        if incoming < flood["len"] / 10:  # or else it is a proxy, passing on what it is sent
-            whom, rate = (
-                f"{address_text(flood['dst'])} port {flood['dport']}",
-                flood["recent"] // 10,
-            )
-            flood["peers"] = [flood["dst"]]
-            yield REQUESTS.found(flood, rate, whom, count=flood["len"], rate=rate)
+    floods = channels.filter(pl.col("recent") >= _FEWEST_IN_TEN_SECONDS)
+    if floods.is_empty():
+        return
+    # A proxy only passes on what it is sent.
+    sent_to = scene.traffic.flows.lazy().filter(among(pl.col("dst"), floods["host"]))
+    floods = floods.join(sent_to.group_by(host="dst").len("incoming").collect(), "host", "left")
+    for flood in floods.filter(pl.col("incoming").fill_null(0) < pl.col("len") / 10).to_dicts():
+        whom, rate = f"{address_text(flood['dst'])} port {flood['dport']}", flood["recent"] // 10
+        flood["peers"] = [flood["dst"]]
+        yield REQUESTS.found(flood, rate, whom, count=flood["len"], rate=rate)
 
 
 def _most_at_once(flows: pl.DataFrame) -> int:

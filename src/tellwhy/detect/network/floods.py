@@ -11,7 +11,6 @@ from tellwhy.detect.network.scene import Scene
 from tellwhy.detect.network.traits import (
     CHANNEL,
     END,
-    EXCHANGED,
     IS_ICMP,
     IS_TCP,
     IS_UDP,
@@ -199,20 +198,19 @@ def _is_honest(
     flood: pl.DataFrame, flows: pl.DataFrame, victim: int, kind: str, scene: Scene
 ) -> bool:
     start, end = flood.select(extent()).row(0)
-    meanwhile = (start <= END) & (pl.col("ts") <= end)
     few = not _has_many_sources(flood)
     if kind == "icmp":
         # Errors answer someone else's scan or flood.
         return few and bool(flood["sport"].is_in(_ICMP_ERRORS).all())
     if kind in ("syn", "stray"):
         # A busy server always has some connections that come to nothing.
-        served = flows.filter(among(pl.col("dst"), [victim]), meanwhile, IS_TCP, ~NO_DATA).height
+        meanwhile = (start <= END) & (pl.col("ts") <= end)
+        serving = among(pl.col("dst"), [victim]) & meanwhile & IS_TCP & ~NO_DATA
+        served = flows.select(serving.sum()).item()
         return flood.select(pl.col("packets").sum() < served / 2).item() is True
     if few and _is_stream(flood):
         # A camera or a speed test is steered over a connection between the same two hosts.
-        ends = [victim, *flood["src"].unique()]
-        between = among(pl.col("src"), ends) & among(pl.col("dst"), ends)
-        return scene.traffic.flows.filter(between, IS_TCP, EXCHANGED, meanwhile).height > 0
+        return scene.talked(victim, flood["src"].unique(), start, end)
     return False
 
 

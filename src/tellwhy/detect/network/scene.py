@@ -9,7 +9,7 @@ import polars as pl
 
 from tellwhy.core.knowledge import Knowledge
 from tellwhy.detect.network.allow_list import AllowList
-from tellwhy.detect.network.traits import EXCHANGED, FAILED, REPLY, is_inside, often
+from tellwhy.detect.network.traits import END, EXCHANGED, FAILED, IS_TCP, REPLY, is_inside, often
 from tellwhy.read.links.hosts import split_host
 from tellwhy.read.network.addresses import Network, address_text, among, within
 from tellwhy.read.network.ports import is_service_port
@@ -39,10 +39,9 @@ class Scene:
         """The flows of sources that are not allowed, in order of time, a few hosts at once."""
         return map(self.share, rows_by_host(self.traffic.flows[column]))
 
-    def share(self, rows: np.ndarray | None) -> pl.DataFrame:
+    def share(self, rows: np.ndarray) -> pl.DataFrame:
         """One of the `shares`, by its rows."""
         flows = self.traffic.flows
-        rows = np.arange(flows.height) if rows is None else rows
         in_time = rows[np.argsort(flows["ts"].gather(rows).to_numpy(), kind="stable")]
         return flows[in_time].filter(~self.allowed("src"))
 
@@ -72,12 +71,18 @@ class Scene:
 
     def clients(self, servers: pl.DataFrame) -> pl.DataFrame:
         """The rows, with how many `clients` exchanged data with each `dst` and `dport`."""
-        asked = self.traffic.flows.lazy().filter(among(pl.col("dst"), servers["dst"]), EXCHANGED)
-        counts = (
-            asked.select("dst", "dport", "src").unique().group_by("dst", "dport").len("clients")
+        joined = servers.join(self._clients, on=["dst", "dport"], how="left", maintain_order="left")
+        return joined.fill_null(0)
+
+    def talked(self, host: int, peers: pl.Series, start: float, end: float) -> bool:
+        """Whether a host exchanged data over TCP with any of some peers, within a time."""
+        talks = self._talks
+        pairs = peers.hash() ^ pl.Series([host], dtype=peers.dtype).hash()
+        bounds = (talks["pair"].search_sorted(pairs, side) for side in ("left", "right"))
+        meanwhile = (pl.col("ts") <= end) & (pl.col("end") >= start)
+        return any(
+            talks[first:last].filter(meanwhile).height for first, last in zip(*bounds, strict=True)
         )
-        joined = servers.lazy().join(counts, on=["dst", "dport"], how="left", maintain_order="left")
-        return joined.fill_null(0).collect()
 
     def is_outsider(self, column: str) -> pl.Expr:
         """Whether an address is on the Internet, at a sensor that hears its background probing."""
@@ -124,9 +129,10 @@ class Scene:
     def _exposed(self) -> pl.DataFrame:
         """The hosts that many outside addresses knock on, at many ports, over a long time."""
         knocks = self.traffic.flows.lazy().filter(FAILED, ~REPLY, ~is_inside("src"))
-        knocks = knocks.select("ts", "src", "dst", "dport").collect()
         targets = (
-            often(knocks, ["dst"], _BACKGROUND_SOURCES)
+            often(
+                knocks.select("ts", "src", "dst", "dport").collect(), ["dst"], _BACKGROUND_SOURCES
+            )
             .lazy()
             .group_by("dst")
             .agg(
@@ -140,6 +146,18 @@ class Scene:
             pl.col("ports") >= _BACKGROUND_SOURCES / 3,
             pl.col("minutes") >= _BACKGROUND_SECONDS / 60,
         ).collect()
+
+    @cached_property
+    def _clients(self) -> pl.DataFrame:
+        calls = self.traffic.flows.lazy().filter(EXCHANGED).select("dst", "dport", "src").unique()
+        return calls.group_by("dst", "dport").len("clients").collect()
+
+    @cached_property
+    def _talks(self) -> pl.DataFrame:
+        """In the order of a hash of their two hosts, whichever began."""
+        talks = self.traffic.flows.lazy().filter(IS_TCP, EXCHANGED)
+        pair = pl.col("src").hash() ^ pl.col("dst").hash()
+        return talks.select("ts", end=END, pair=pair).sort("pair").collect()
 
     @cached_property
     def _names(self) -> pl.DataFrame:
@@ -174,10 +192,10 @@ def file_sharers(flows: pl.DataFrame) -> pl.Series:
     return counted.filter(pl.col("spread") >= _PEER_PORTS).collect()["src"]
 
 
-def rows_by_host(hosts: pl.Series) -> Iterator[np.ndarray | None]:
-    """Sets of rows that keep each host's flows together. None stands for all of them."""
+def rows_by_host(hosts: pl.Series) -> Iterator[np.ndarray]:
+    """Sets of rows that keep each host's flows together."""
     if len(hosts) <= SHARE_ROWS:
-        yield None
+        yield np.arange(len(hosts))
         return
     buckets = (hosts.hash() % _BUCKETS).cast(pl.UInt16).to_numpy()
     order = np.argsort(buckets, kind="stable").astype(np.uint32)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tellwhy.core.errors import Unreadable
 from tellwhy.core.limits import MEGABYTE
-from tellwhy.read.network.marks import PCAP_MARKS, PCAPNG_BYTE_ORDERS, PCAPNG_MARK
+from tellwhy.read.network.marks import PCAP_MARKS, PCAPNG_BYTE_ORDERS, PCAPNG_MARK, ByteOrder
 from tellwhy.read.network.octets import Columns, Integers, Octets, header
 from tellwhy.read.source import Source
 
@@ -105,7 +105,7 @@ class _Pcap:
 
 class _Pcapng:
     def __init__(self) -> None:
-        self._order = "<"
+        self._order: ByteOrder = "<"
         self._interfaces = np.empty((0, 3))
         self._first_interface = self._sections = 0
         self.damage = ""
@@ -171,7 +171,7 @@ class _Pcapng:
         return link, tick, offset
 
 
-def _order_of_section(data: memoryview, at: int) -> str | None:
+def _order_of_section(data: memoryview, at: int) -> ByteOrder | None:
     """The byte order of the section that starts here, if one does."""
     start = bytes(data[at : at + 12])
     return PCAPNG_BYTE_ORDERS.get(start[8:]) if start.startswith(PCAPNG_MARK) else None

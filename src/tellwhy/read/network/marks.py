@@ -1,11 +1,14 @@
 """The first bytes of each kind of capture."""
 
 import re
+from typing import Literal
+
+ByteOrder = Literal["<", ">"]
 
 PCAPNG_MARK = b"\x0a\x0d\x0d\x0a"
-PCAPNG_BYTE_ORDERS = {b"\x4d\x3c\x2b\x1a": "<", b"\x1a\x2b\x3c\x4d": ">"}
+PCAPNG_BYTE_ORDERS: dict[bytes, ByteOrder] = {b"\x4d\x3c\x2b\x1a": "<", b"\x1a\x2b\x3c\x4d": ">"}
 
-PCAP_MARKS = {
+PCAP_MARKS: dict[bytes, tuple[ByteOrder, float]] = {
     b"\xd4\xc3\xb2\xa1": ("<", 1e-6),
     b"\xa1\xb2\xc3\xd4": (">", 1e-6),
     b"\x4d\x3c\xb2\xa1": ("<", 1e-9),

@@ -10,8 +10,11 @@ from tellwhy.read.network.ports import looks_like_reply
 from tellwhy.read.network.states import ACK, SYN, flags_from_letters
 from tellwhy.read.network.traffic import ICMP, ICMPV6, TCP, turned
 
-_TYPES = {"proto": pl.UInt8, "flags": pl.UInt8, "sport": pl.UInt16, "dport": pl.UInt16}
-_TYPES |= {"pkts": pl.Int64, "bytes": pl.Int64}
+_TYPES = pl.Schema(
+    dict.fromkeys(("proto", "flags"), pl.UInt8())
+    | dict.fromkeys(("sport", "dport"), pl.UInt16())
+    | dict.fromkeys(("pkts", "bytes"), pl.Int64())
+)
 
 
 def one_way_pieces(rows: pl.DataFrame) -> Pieces:

@@ -45,7 +45,6 @@ def _artifact(sources: Iterable[Source], reader: str) -> Artifact:
     """The reader is a `module:function` of this package, so that only its own code is loaded."""
     traffic = Traffic()
     name, unread = read_together(sources, pkgutil.resolve_name(f"{__package__}.{reader}"), traffic)
-    traffic.compact()
     if traffic.flows.height or traffic.queries.height or traffic.logins.height:
         return Artifact("traffic", name, traffic, unread=unread)
     held = [f"{count:,} {what}" for what, count in traffic.left_out.items()]

@@ -99,11 +99,6 @@ class Traffic:
         )
         self.add_logins(replies.filter(pl.col("refused").any().over("src", "dst", "dport")))
 
-    def compact(self) -> None:
-        """Join the batches of flows, a column at a time, as taking rows would on every call."""
-        for name in FLOWS:
-            self.flows = self.flows.with_columns(self.flows[name].rechunk())
-
     def leave_out(self, count: SupportsInt, what: str) -> None:
         """Count packets or records that no behaviour is measured from."""
         if count:
