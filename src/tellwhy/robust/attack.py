@@ -90,7 +90,7 @@ def _begin(
     if target.effects_from != "queries":
         effects = target.effects(examples, words)
     running = []
-    for at, margin in enumerate(margins_of(target, examples).tolist()):
+    for at, margin in enumerate(_steering_margins(target, examples)):
         row, text = rows[at][0], examples[at].query.text
         if margin < 0:
             yield Attempt(row, "wrong", text, text, len(words[at]))
@@ -110,9 +110,14 @@ def _answer(target: Target, running: list[_Running]) -> None:
     examples = [
         Example(Query(text, row.example.query.cell), row.example.label) for row, text in asked
     ]
+    for (row, text), margin in zip(asked, _steering_margins(target, examples), strict=True):
+        row.known[hash(text)] = margin
+
+
+def _steering_margins(target: Target, examples: Sequence[Example]) -> list[float]:
+    """Estimates where the target has them, but the model's own answer wherever it may be wrong."""
     margins = margins_of(target, examples, roughly=target.can_estimate)
     if target.can_estimate:
         close = np.flatnonzero(margins < _CLOSE)
         margins[close] = margins_of(target, [examples[at] for at in close])
-    for (row, text), margin in zip(asked, margins.tolist(), strict=True):
-        row.known[hash(text)] = margin
+    return list(margins.tolist())
