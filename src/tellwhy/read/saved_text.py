@@ -3,8 +3,6 @@
 import codecs
 import io
 
-import webencodings
-
 from tellwhy.read.source import Source
 
 # Given more code pages, a table of numbers with one accent passes for Chinese or Russian.
@@ -26,16 +24,12 @@ def text_stream(source: Source) -> io.TextIOWrapper:
     return io.TextIOWrapper(source.stream, encoding_of(source.head), "replace")
 
 
-def head_text(head: bytes) -> str:
-    """Text in which to look for the marks of a format. Those are ASCII, so nothing is guessed."""
-    text: str = webencodings.decode(head, "utf-8")[0]
-    return text
-
-
 def is_utf16(head: bytes) -> bool:
     return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def as_utf8(data: bytes) -> bytes:
-    """Mail or a page without the encoding that an editor gave it. It names its own."""
-    return head_text(data).encode() if is_utf16(data) else data.removeprefix(codecs.BOM_UTF8)
+    """Mail or a page less what an editor did to it. It stays bytes, as it names its own charset."""
+    if is_utf16(data):
+        return data.decode("utf-16", "replace").encode()
+    return data.removeprefix(codecs.BOM_UTF8)

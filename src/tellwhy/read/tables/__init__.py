@@ -15,7 +15,7 @@ from fastexcel import FastExcelError
 
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.limits import MEGABYTE
-from tellwhy.read.saved_text import encoding_of, head_text
+from tellwhy.read.saved_text import encoding_of
 from tellwhy.read.streams import GZIP_MARK
 from tellwhy.read.tables import nsl_kdd
 from tellwhy.read.tables.arff import read_arff
@@ -86,7 +86,8 @@ def _parse(file: IO[bytes], whole: bool) -> Iterator[pl.DataFrame]:
         return iter([rows.collect()]) if is_one else rows.collect_batches(chunk_size=_PIECE_ROWS)
     if head.startswith(_WORKBOOKS):
         return tables_from_cells([_largest_sheet(file.read())])
-    start, text = head_text(head), io.TextIOWrapper(file, encoding_of(head), "replace")
+    encoding = encoding_of(head)
+    start, text = head.decode(encoding, "replace"), io.TextIOWrapper(file, encoding, "replace")
     if "\0" in start[:100]:
         raise ValueError("it is not text, Parquet or a workbook.")
     if _JSON_LINES.match(start):
