@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tellwhy
+from tellwhy.read.endpoint import log
 from tests.endpoint.builders import (
     OUTSIDER,
     SECURITY,
@@ -25,6 +26,7 @@ from tests.endpoint.builders import (
     hosts,
     journal,
     json_lines,
+    ran,
     scan,
     syslog,
     winlogbeat,
@@ -128,6 +130,15 @@ def test_get_winevents_unnamed_values_say_what_named_ones_do(told):
     named, unnamed = (scan(json_lines([shape(told)])) for shape in (evtx_dump, get_winevent))
     assert named.flagged
     assert named.children[0].reasons == unnamed.children[0].reasons
+
+
+def test_packing_acts_away_changes_no_result(monkeypatch):
+    commands = ["wevtutil cl System", "ping a", "ping \ud83d", "wevtutil cl Security"] * 3
+    events = json.dumps([flat(ran(command, second)) for second, command in enumerate(commands)])
+    whole = scan(events)
+    monkeypatch.setattr(log, "RECENT_ACTS", 2)
+    assert scan(events) == whole
+    assert whole.complete and "and 1 more like it" in whole.children[0].reasons[0].evidence
 
 
 def test_events_without_their_fields_are_not_cleared():

@@ -14,6 +14,7 @@ LOGS = seeds.endpoint_logs()
 CASES = {
     "endpoint.log:MOST_LOGINS": LOGS["auth.log"],
     "endpoint.log:MOST_DISTINCT": LOGS["auth.log"],
+    "endpoint.log:MOST_ACTS": LOGS["audit.log"],
     "endpoint.traces:MOST_CALLS": b'openat(AT_FDCWD, "/etc/hosts", O_RDONLY) = 3\n' * 50,
     "mail.mapi:MAX_RTF_BYTES": seeds.outlook()["a.msg"],
     "documents.vba:MAX_SOURCE_MB": docx(macro="Sub Tidy()\r\nEnd Sub"),

@@ -30,6 +30,7 @@ _REMARK = re.compile(_REMARKS)
 _JSON_START = re.compile(rf"(?:\s|{_REMARKS})*+\[?\s*+\{{")
 _ONE_OBJECT_A_LINE = re.compile(rf'(?:\s|{_REMARKS})*+\{{[ \t]*+"')
 _BETWEEN_OBJECTS = re.compile(rf"(?:[\s,\[\]\ufeff]++|{_REMARKS})*+")
+_SURROGATE = re.compile(r"\\u[dD]")
 _decode_record = msgspec.json.Decoder(Record).decode
 
 
@@ -51,7 +52,7 @@ def is_json_lines(source: Source) -> bool:
     return bool(_ONE_OBJECT_A_LINE.match(opening(source.head)))
 
 
-def batches_of_lines(source: Source, letters: int = MEGABYTE) -> Iterator[str]:
+def batches_of_lines(source: Source, letters: int = 64 * 1024) -> Iterator[str]:
     """Runs of lines. Only the last line of the file can lack its line feed."""
     with _text_of(source) as text:
         while batch := text.read(letters):
@@ -119,6 +120,8 @@ def _records_of_document(source: Source) -> Iterator[Record]:
                 return
             if not isinstance(record, dict):
                 raise Unreadable("its JSON holds something other than records")
+            if _SURROGATE.search(held, at, end):  # Half of a pair could not be written out again.
+                record = json.loads(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
             at = end
             yield record
 

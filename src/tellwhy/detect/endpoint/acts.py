@@ -27,23 +27,26 @@ class _Use(NamedTuple):
     start: float
     end: float
     act: Act
+    line: int
+    """Which of the act's matches it is, as a script may have many."""
 
 
 def find_techniques(log: Log, allowed: AllowList) -> Iterator[Finding]:
     """One finding for each technique of each user on each machine, however often it was used."""
     # A local group's new member is logged by its SID alone.
-    names = {act.detail: act.subject for act in log.acts if act.deed is Deed.CREATED_ACCOUNT}
+    names = {act.detail: act.subject for act, _ in log.acts if act.deed is Deed.CREATED_ACCOUNT}
     uses: dict[tuple[Tactic, str, str, str], list[_Use]] = defaultdict(list)
-    for act, (start, end) in log.acts.items():
-        for tactic, technique, grade in _matches(act, allowed):
+    for act, (start, end) in log.acts:
+        for line, (tactic, technique, grade) in enumerate(_matches(act, allowed)):
             subject = shortened(names.get(act.subject, act.subject), _BRIEF_LETTERS)
             key = (tactic, technique.does.format(subject=subject), act.machine, act.user)
-            uses[key].append(_Use(grade, start, end, act))
+            uses[key].append(_Use(grade, start, end, act, line))
     for (tactic, does, machine, user), all_uses in uses.items():
         worst = min(all_uses, key=lambda use: (-use.grade, use.start))
         start, end = min(use.start for use in all_uses), max(use.end for use in all_uses)
         evidence = _evidence(worst.act, does)
-        more = f" (and {len(all_uses) - 1:,} more like it)" if len(all_uses) > 1 else ""
+        others = len({(use.act, use.line) for use in all_uses}) - 1
+        more = f" (and {others:,} more like it)" if others else ""
         yield tactic.found(
             {"host": log.name_of(machine), "start": start, "end": end},
             worst.grade,

@@ -32,7 +32,7 @@ def find_listed(callers: dict[str, Caller], log: Log, knowledge: Knowledge) -> I
         yield LOGGED_IN.found(span, len(times), phrases.listed(accounts), **listing._asdict())
 
     calls: dict[tuple[str, str, str], list[float]] = defaultdict(list)
-    for act, first_and_last in log.acts.items():
+    for act, first_and_last in log.acts:
         if act.deed is Deed.CONNECTED:
             calls[act.machine, origin_of(act.subject), act.detail] += first_and_last
     channels = list(calls)

@@ -2,7 +2,9 @@
 
 import ipaddress
 import math
+import zlib
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
@@ -12,11 +14,13 @@ import msgspec
 
 MOST_LOGINS = 5_000_000
 MOST_DISTINCT = 1_000_000
-"""Kinds of login, and acts. The same login or act at another time adds nothing to this."""
+"""Kinds of login. The same login at another time adds nothing to this."""
+MOST_ACTS = 20_000_000
+RECENT_ACTS = 5_000
+"""An act that is repeated among this many is kept once."""
 
-_PAST_THE_LIMIT = (
-    f"records past the limit of {MOST_LOGINS:,} logins, or {MOST_DISTINCT:,} distinct events"
-)
+_TOO_MANY_LOGINS = f"logins past the limit of {MOST_LOGINS:,}, or of {MOST_DISTINCT:,} kinds"
+_TOO_MANY_ACTS = f"commands and other acts past the limit of {MOST_ACTS:,}"
 _NO_ORIGIN = ("", "-", "?", "localhost", "unknown")
 
 
@@ -68,7 +72,7 @@ class Deed(Enum):
     STOPPED_LOGGING = auto()  # what was stopped
 
 
-class Act(msgspec.Struct, frozen=True, gc=False):
+class Act(msgspec.Struct, frozen=True, gc=False, array_like=True):
     """One thing that was done on a machine."""
 
     machine: str
@@ -79,14 +83,38 @@ class Act(msgspec.Struct, frozen=True, gc=False):
     detail: str = ""
 
 
+class Acts:
+    """Acts are most of a busy log and few are wanted, so all but the latest are held compressed."""
+
+    def __init__(self) -> None:
+        self._recent: dict[Act, tuple[float, float]] = {}
+        self._packed: list[bytes] = []
+
+    def add(self, time: float, act: Act) -> None:
+        first, last = self._recent.get(act, (time, time))
+        self._recent[act] = (min(first, time), max(last, time))
+        if len(self._recent) == RECENT_ACTS:
+            self._packed.append(zlib.compress(msgspec.msgpack.encode([*self._recent.items()]), 1))
+            self._recent = {}
+
+    def __len__(self) -> int:
+        return RECENT_ACTS * len(self._packed) + len(self._recent)
+
+    def __iter__(self) -> Iterator[tuple[Act, tuple[float, float]]]:
+        """Each act, with when it was first and last done. It comes again if repeated much later."""
+        decoder = msgspec.msgpack.Decoder(list[tuple[Act, tuple[float, float]]])
+        for packed in self._packed:
+            yield from decoder.decode(zlib.decompress(packed))
+        yield from self._recent.items()
+
+
 @dataclass
 class Log:
     """The content of a `log` artifact: one file, or the logs of one folder."""
 
     logins: dict[Login, list[tuple[float, int]]] = field(default_factory=lambda: defaultdict(list))
     """For each, when it was made and how many times."""
-    acts: dict[Act, tuple[float, float]] = field(default_factory=dict)
-    """For each, when it was first and last done."""
+    acts: Acts = field(default_factory=Acts)
     machines: set[str] = field(default_factory=set)
     start: float = math.inf
     end: float = -math.inf
@@ -112,14 +140,16 @@ class Log:
 
     def add(self, time: float, event: Login | Act, times: int = 1) -> None:
         """Keep a login or an act."""
-        if len(self.logins) + len(self.acts) >= MOST_DISTINCT or self._logins_kept >= MOST_LOGINS:
-            self.lost[_PAST_THE_LIMIT] += 1
-        elif isinstance(event, Login):
+        if isinstance(event, Act):
+            if len(self.acts) < MOST_ACTS:
+                self.acts.add(time, event)
+            else:
+                self.lost[_TOO_MANY_ACTS] += 1
+        elif len(self.logins) < MOST_DISTINCT and self._logins_kept < MOST_LOGINS:
             self.logins[event].append((time, times))
             self._logins_kept += 1
         else:
-            first, last = self.acts.get(event, (time, time))
-            self.acts[event] = (min(first, time), max(last, time))
+            self.lost[_TOO_MANY_LOGINS] += 1
 
 
 @lru_cache(maxsize=4096)
