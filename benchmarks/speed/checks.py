@@ -26,6 +26,6 @@ def _growth(job: Job, ways: dict) -> Iterator[tuple[str, dict]]:
         usual, large = map(ways[way.name]["runs"].get, (USUAL, LARGE))
         if usual and large and not way.is_peer:
             time, memory = (large[key] / usual[key] for key in ("cpu_seconds", "peak_megabytes"))
-            flat = memory <= MOST_MEMORY or not job.streams
+            flat = memory <= MOST_MEMORY or not job.flat_memory
             growth = {"time": time, "memory": memory}
             yield way.name, growth | {"time_met": time <= MOST_TIME, "memory_met": flat}

@@ -34,15 +34,14 @@ class Job:
     targets: Sequence[Target] = ()
     fewest: int = 1
     """How many items stand for "one", where a single item is no job."""
-    streams: bool = True
-    """Whether more input should take no more memory."""
+    flat_memory: bool = True
+    """Whether it streams, so that more input should take no more memory."""
     samples: bool = False
     """Whether it reads every item, but works on a sample of them."""
     prepare: Callable[[Path, Sources], None] = lambda folder, sources: None
 
 
 CLI, PYTHON, HTTP, MILTER = "command line", "Python", "HTTP", "milter"
-CROWD = 16
 
 _TELLWHY = "{python} -m tellwhy "
 _PEER = "benchmarks.speed.peers."
@@ -91,10 +90,10 @@ def _audits(model: str, bugs: str = "") -> list[Way]:
     ]
 
 
-def _number_after(words: bytes) -> Callable[[bytes], work.Work]:
-    """Counts by the sum of the numbers that a pattern finds in a command's own report."""
+def _reported(pattern: bytes) -> Callable[[bytes], work.Work]:
+    """Counts by adding up the numbers that a pattern finds in a command's own report."""
     return lambda printed: {
-        "done": sum(int(n.replace(b",", b"")) for n in re.search(words, printed).groups())
+        "done": sum(int(n.replace(b",", b"")) for n in re.search(pattern, printed).groups())
     }
 
 
@@ -117,24 +116,24 @@ def _captures(name: str, input: Input, usual: int) -> Job:
     ]
     targets = [Target(CLI, peer.name, 10) for peer in peers]
     # Memory follows the flows, which grow with the capture.
-    return Job(name, input, usual, "packets", [*_scans(), *peers], targets, 100, streams=False)
+    return Job(name, input, usual, "packets", [*_scans(), *peers], targets, 100, flat_memory=False)
 
 
 JOBS = [
     Job(
         "mail",
         messages.MAIL,
-        300,
+        250,
         "messages",
         [
             *_scans(),
-            _http(name="HTTP, 16 clients", at_once=CROWD),
+            _http(name="HTTP, 16 clients", at_once=16),
             _milter(),
-            _milter("milter, 16 clients", CROWD),
+            _milter("milter, 16 clients", 16),
             _rspamd("rspamd", "http"),
-            _rspamd("rspamd, 16 clients", "http", CROWD),
+            _rspamd("rspamd, 16 clients", "http", 16),
             _rspamd("rspamd's milter", "milter"),
-            _rspamd("rspamd's milter, 16 clients", "milter", CROWD),
+            _rspamd("rspamd's milter, 16 clients", "milter", 16),
             Served("spamd", servers.spamd, "spamc", clients.over_spamc).as_peer(
                 program("spamd"), [USUAL]
             ),
@@ -159,7 +158,7 @@ JOBS = [
     Job(
         "mailbox",
         messages.MAILBOX,
-        2200,
+        2250,
         "messages",
         [
             Command(CLI, _SCAN, work.results_and_checksum),
@@ -189,8 +188,9 @@ JOBS = [
         prepare=prepare.link_weights,
     ),
     Job("texts", messages.TEXTS, 2000, "messages", _scans("text")),
+    # Thirty messages do not fill one batch, so it is for `mailbox` to show that mail streams.
     *(
-        Job(kind, input, 30, "attachments", [*_scans(), _milter()])
+        Job(kind, input, 30, "attachments", [*_scans(), _milter()], flat_memory=False)
         for kind, input in files.ATTACHMENTS.items()
     ),
     Job(
@@ -208,10 +208,11 @@ JOBS = [
     ),
     _captures("capture", streams.ORDINARY_CAPTURE, 100_000),
     _captures("attack-capture", streams.ATTACK_CAPTURE, 70_000),
-    *(
-        Job(kind, input, 10_000, "records", _scans(), fewest=100, streams=kind != "zeek")
-        for kind, input in streams.LOGS.items()
-    ),
+    Job("zeek", streams.ZEEK, 20_000, "flows", _scans(), fewest=100, flat_memory=False),
+    Job("syslog", streams.SYSLOG, 10_000, "records", _scans(), fewest=100),
+    Job("auditd", streams.AUDITD, 10_000, "records", _scans(), fewest=100),
+    Job("windows", streams.WINDOWS, 5000, "events", _scans(), fewest=100),
+    Job("evtx", streams.EVTX, 3000, "events", _scans(), fewest=100),
     Job(
         "train",
         tables.TABLE,
@@ -219,7 +220,7 @@ JOBS = [
         "rows",
         [_command(f"train {{input}} --label label --out {_MODEL}", work.trained), _call("train")],
         fewest=200,
-        streams=False,
+        flat_memory=False,
     ),
     Job(
         "select",
@@ -233,7 +234,7 @@ JOBS = [
         ],
         [Target(PYTHON, "mealpy", 20, size) for size in (USUAL, LARGE)],
         fewest=200,
-        streams=False,
+        flat_memory=False,
     ),
     Job(
         "predict",
@@ -244,7 +245,7 @@ JOBS = [
             Command(CLI, f"{_TELLWHY}predict {_MODEL} {{input}} --format jsonl", work.lines),
             _call(f"predict {_MODEL}"),
         ],
-        streams=False,
+        flat_memory=False,
         prepare=prepare.table_model,
     ),
     Job(
@@ -253,7 +254,7 @@ JOBS = [
         5000,
         "rows",
         [_command(f"explain {_MODEL} {{input}}", work.explained), _call(f"explain {_MODEL}")],
-        streams=False,
+        flat_memory=False,
         samples=True,
         prepare=prepare.table_model,
     ),
@@ -267,14 +268,14 @@ JOBS = [
             Call("shap", f"{_PEER}shap_trees {_MODEL}").as_peer(library("shap"), SIZES[1:]),
         ],
         [Target(PYTHON, "shap", 5, size) for size in (USUAL, LARGE)],
-        streams=False,
+        flat_memory=False,
         prepare=prepare.table_model,
     ),
-    Job("audit", messages.LABELLED_TEXTS, 100, "texts", _audits("text"), streams=False),
+    Job("audit", messages.LABELLED_TEXTS, 60, "texts", _audits("text"), flat_memory=False),
     Job(
         "audit-network",
         messages.SENTENCES,
-        8,
+        5,
         "texts",
         [
             *_audits("{folder}/network", _TEXTATTACK_BUGS),
@@ -283,13 +284,13 @@ JOBS = [
             ),
         ],
         [Target(PYTHON, "TextAttack", 3)],
-        streams=False,
+        flat_memory=False,
         prepare=prepare.attack_terms,
     ),
     Job(
         "harden",
         messages.LABELLED_TEXTS,
-        40,
+        30,
         "texts",
         [
             _command(
@@ -297,8 +298,8 @@ JOBS = [
             ),
             _call("harden text"),
         ],
-        fewest=30,
-        streams=False,
+        fewest=20,
+        flat_memory=False,
     ),
     Job(
         "adapt",
@@ -309,18 +310,18 @@ JOBS = [
             Command(
                 CLI,
                 _TELLWHY + "adapt --legitimate {input}/inbox.mbox --unwanted {input}/junk.mbox",
-                _number_after(rb"Read ([\d,]+) legitimate and ([\d,]+) unwanted"),
+                _reported(rb"Read ([\d,]+) legitimate and ([\d,]+) unwanted"),
             )
         ],
         fewest=20,
-        streams=False,
+        flat_memory=False,
     ),
     Job(
         "feeds",
         messages.FEED,
         10_000,
         "links",
-        [Command(CLI, _TELLWHY + "feeds import {input}", _number_after(rb"Imported \D*([\d,]+)"))],
-        streams=False,
+        [Command(CLI, _TELLWHY + "feeds import {input}", _reported(rb"Imported \D*([\d,]+)"))],
+        flat_memory=False,
     ),
 ]

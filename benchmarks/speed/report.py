@@ -1,6 +1,7 @@
 """The saved results as Markdown tables, and their place in the manual."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from benchmarks.speed.checks import MOST_MEMORY, MOST_TIME
@@ -18,7 +19,7 @@ def tables(jobs: dict) -> str:
     versions = sorted({way["version"] for way in ways if way.get("version")})
     machines = sorted({job["machine"] for job in jobs.values()})
     targets = _table(["Job", "tellwhy", "Beside", "Input", "Target", "Measured"], _targets(jobs))
-    misses = _table(["Job", "Way", "What"], _misses(jobs))
+    misses = _table(["Job", "What", "Ways"], _misses(jobs))
     figures = _table(
         ["Job", "Way", "One, from cold", "Usual", "Ten times", "A CPU second", "At ten times"],
         _figures(jobs),
@@ -53,16 +54,18 @@ def _targets(jobs: dict) -> Iterator[list[str]]:
 
 def _misses(jobs: dict) -> Iterator[list[str]]:
     for name, job in jobs.items():
+        found = defaultdict(list)
         for way, record in job["ways"].items():
             if "failed" in record:
-                yield [name, way, f"**Failed.** {record['failed']}"]
+                found[f"**Failed:** {record['failed']}"].append(way)
             if "missing" in record:
-                yield [name, way, f"Not measured, as {record['missing']}"]
+                found[f"Not measured, as {record['missing']}"].append(way)
         for way, growth in job["growth"].items():
             for what, most in (("time", MOST_TIME), ("memory", MOST_MEMORY)):
                 if not growth[f"{what}_met"]:
-                    took = f"Ten times the input took {growth[what]:.2f} times the {what}"
-                    yield [name, way, f"{took}, against at most {most}"]
+                    miss = f"Ten times the input took over {most} times the {what}"
+                    found[miss].append(f"{way} ({growth[what]:.2f})")
+        yield from ([name, what, "; ".join(ways)] for what, ways in found.items())
 
 
 def _figures(jobs: dict) -> Iterator[list[str]]:

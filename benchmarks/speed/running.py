@@ -24,7 +24,7 @@ def run_job(job: Job, sources: Sources, pythons: Mapping[str, str], scale: float
     usual = max(job.fewest, round(job.usual * scale))
     counts = {
         ONE: job.fewest,
-        WARM_UP: max(job.fewest, usual // 2),
+        WARM_UP: max(job.fewest, usual // 4),
         USUAL: usual,
         LARGE: 10 * usual,
     }

@@ -51,7 +51,7 @@ def test_a_job_runs_through_every_interface_on_generated_input(tmp_path):
 def test_a_run_that_leaves_work_undone_has_no_time(command, cause):
     ways, tables = report_of(Command("quick", command, work.lines, sizes=[LARGE]))
     assert ways["quick"]["runs"] == {}
-    assert "**Failed.**" in tables and cause in tables
+    assert "**Failed:**" in tables and cause in tables
 
 
 def test_a_peer_that_is_not_installed_is_named():

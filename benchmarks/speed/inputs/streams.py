@@ -116,10 +116,8 @@ ORDINARY_CAPTURE = _capture(
     _browsing, "web-browsing", "iot-hue-benign", "curl-beacon", "arp-poisoning"
 )
 ATTACK_CAPTURE = _capture(_scanning, "nmap", "dnscat2", "iodine", "snmp", "westermo", "syn-flood")
-LOGS = {
-    "zeek": _log(_flows, "conn.log", lambda flows: traffic.zeek_tsv(traffic.conn_records(flows))),
-    "syslog": _log(_syslog, "auth.log", lambda entries: logs.syslog(entries).encode()),
-    "auditd": _log(_auditd, "audit.log", lambda lines: "".join(lines).encode()),
-    "windows": _log(_windows_events, "events.jsonl", lambda events: logs.windows(*events).encode()),
-    "evtx": _log(_windows_events, "security.evtx", logs.evtx),
-}
+ZEEK = _log(_flows, "conn.log", lambda flows: traffic.zeek_tsv(traffic.conn_records(flows)))
+SYSLOG = _log(_syslog, "auth.log", lambda entries: logs.syslog(entries).encode())
+AUDITD = _log(_auditd, "audit.log", lambda lines: "".join(lines).encode())
+WINDOWS = _log(_windows_events, "events.jsonl", lambda events: logs.windows(*events).encode())
+EVTX = _log(_windows_events, "security.evtx", logs.evtx)
