@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import tellwhy
-from benchmarks.readers.pefile_features import published_features
+from benchmarks.speed.peers.pefile_features import published_features
 from benchmarks.speed.peers.pefile_load import load_selectively
 
 

@@ -76,6 +76,12 @@ def _rspamd(name: str, protocol: str, at_once: int = 1) -> Way:
     return Served(name, servers.rspamd, protocol, client, at_once).as_peer(_RSPAMD, [LARGE])
 
 
+def _script(name: str, words: str, needs: str, sizes: Sequence[str] = SIZES) -> Way:
+    """A peer in `peers/` that prints a line for each item."""
+    command = Command(name, f"{{python}} -m {_PEER}{words} {{input}}", work.lines)
+    return command.as_peer(library(needs), sizes)
+
+
 def _scans(kind: str = "") -> list[Way]:
     """The three interfaces that take anything. With a kind, each line is an item."""
     option, route = (f" --kind {kind}", f"/v1/batch?kind={kind}") if kind else ("", "/v1/scan")
@@ -178,11 +184,7 @@ JOBS = [
         "links",
         [
             *_scans("url"),
-            Command(
-                "scikit-learn",
-                f"{{python}} -m {_PEER}hashed_links {{folder}}/weights.npy {{input}}",
-                work.lines,
-            ).as_peer(library("scikit-learn")),
+            _script("scikit-learn", "hashed_links {folder}/weights.npy", "scikit-learn"),
         ],
         [Target(CLI, "scikit-learn", 3, size) for size in (USUAL, LARGE)],
         prepare=prepare.link_weights,
@@ -200,11 +202,10 @@ JOBS = [
         "programs",
         [
             *_scans(),
-            Command("pefile", f"{{python}} -m {_PEER}pefile_load {{input}}", work.lines).as_peer(
-                library("pefile")
-            ),
+            _script("pefile", "pefile_load", "pefile"),
+            _script("pefile and the features", "pefile_features", "pefile", [LARGE]),
         ],
-        [Target(CLI, "pefile", 4)],
+        [Target(CLI, "pefile", 4), Target(CLI, "pefile and the features", 4)],
     ),
     _captures("capture", streams.ORDINARY_CAPTURE, 100_000),
     _captures("attack-capture", streams.ATTACK_CAPTURE, 70_000),

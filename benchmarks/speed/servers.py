@@ -48,12 +48,11 @@ def tellwhy(folder: Path) -> Iterator[Listening]:
 
 @contextmanager
 def rspamd(folder: Path) -> Iterator[Listening]:
-    """Its stock rules, with one worker and no Bayes."""
+    """Its stock rules, with one worker. Given no Redis, it leaves Bayes out."""
     local = folder / "local.d"
     local.mkdir()
     for module in _NETWORK_MODULES:
         (local / f"{module}.conf").write_text("enabled = false;\n")
-    (local / "classifier-bayes.conf").write_text("enabled = false;\n")
     (local / "options.inc").write_text('dns { nameserver = ["127.0.0.1"]; timeout = 0.001s; }\n')
     (folder / "rspamd.conf").write_text(_RSPAMD)
     # Compiled rules are kept beside the folder, so that only the first start has to make them.

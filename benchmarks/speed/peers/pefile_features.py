@@ -1,7 +1,11 @@
-"""The 54 published features of a program, worked out from what pefile loads."""
+"""The 54 published features of each program of the folder that is named, by way of pefile."""
 
+import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
+
+from benchmarks.speed.peers.pefile_load import load_selectively
 
 
 def published_features(pe: Any) -> dict[str, float]:
@@ -55,3 +59,8 @@ def _version_fields(pe: Any) -> int:
         keys.update(key for table in getattr(block, "StringTable", []) for key in table.entries)
         keys.update(key for var in getattr(block, "Var", []) for key in getattr(var, "entry", {}))
     return len(keys) + 7 * hasattr(pe, "VS_FIXEDFILEINFO")
+
+
+if __name__ == "__main__":
+    for file in sorted(Path(sys.argv[1]).iterdir()):
+        print(file.name, len(published_features(load_selectively(file))))
