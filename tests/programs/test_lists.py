@@ -42,6 +42,7 @@ def zipped(data):
         f"Algorithm Hash Path\r\nSHA256 {SHA256.upper()} C:\\note.txt\r\n".encode("utf-16"),
         f"{MD5}\r{'0' * 32}\r".encode("utf-8-sig"),
         f"{MD5}:{len(NOTE)}:Test.Note\n",
+        f"\x1b[01;31m{MD5}\x1b[m note.txt\n",
     ],
 )
 def test_a_listed_hash_convicts_however_the_list_was_saved(home, saved):

@@ -77,8 +77,10 @@ class MailServer:
     def abort(self):
         self._tell(b"A")
 
-    def pass_on(self, raw, **envelope):
+    def pass_on(self, raw, more_body=(), **envelope):
         headers, body = self.begin(raw, **envelope)
+        for chunk in more_body:
+            self._tell(b"B", chunk)
         self._tell(b"E")
         chunks = []
         while (answer := self._hear())[0] in b"imbp":

@@ -1,5 +1,6 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 from click.testing import CliRunner
@@ -100,6 +101,23 @@ def test_size_is_limited_whether_or_not_it_is_declared(client, configure):
     assert {client.post("/v1/batch", content=b"\n" * 900_000).status_code for _ in range(5)} == {
         200
     }
+
+
+def test_uploads_that_together_pass_four_times_the_size_are_put_off(client, configure, monkeypatch):
+    configure("[server]\nmax_megabytes = 1")
+    may_scan = threading.Event()
+
+    def nothing_in_time(_):
+        may_scan.wait(10)
+        return []
+
+    monkeypatch.setattr("tellwhy.serve.api._Upload.artifacts", nothing_in_time)
+    with ThreadPoolExecutor(5) as pool:
+        posts = [pool.submit(client.post, "/v1/batch", content=bytes(900_000)) for _ in range(5)]
+        first = next(as_completed(posts)).result()
+        may_scan.set()
+    assert (first.status_code, first.headers["Retry-After"]) == (503, "1")
+    assert sorted(post.result().status_code for post in posts) == [200, 200, 200, 200, 503]
 
 
 def test_callers_without_the_token_cannot_use_up_the_rate(client, configure):

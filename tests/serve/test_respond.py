@@ -18,6 +18,7 @@ from tellwhy.respond.notices import as_mail, notice_of
 from tellwhy.site.store.entry import Entry
 from tests.serve.builders import FRAUD, LETTER, PHISHING, parsed
 from tests.serve.server import LOOPBACK, free_port
+from tests.serve.stored import originals
 
 AWKWARD = st.lists(
     st.sampled_from(["\r\nBcc: x", "\n", "\0", "=?utf-8?q?=0A?=", "http://a.example/", "é" * 400])
@@ -117,6 +118,18 @@ def test_each_way_tells_of_a_campaign_until_it_has_worked_once(service, configur
     assert bodies[0]["subject"] == "Your account is on hold"
     assert "category=phishing" in lines[0] and "category=fraud" in lines[1]
     assert "account" not in lines[0] + bodies[0]["text"]
+
+
+def test_notices_past_the_limit_are_dropped_and_the_mail_is_still_kept(
+    service, configure, webhook, monkeypatch, caplog
+):
+    address, bodies = webhook
+    configure(f'[notify]\nwebhook = "{address}"')
+    monkeypatch.setattr("tellwhy.respond.notifier._MOST_WAITING", 0)
+    service.record([Entry(tellwhy.scan(FRAUD), FRAUD, "milter")])
+    service.close()
+    assert (bodies, originals(service.store)) == ([], [FRAUD])
+    assert "Too many notices" in caplog.text
 
 
 def test_a_relay_that_is_down_is_named(service, configure):

@@ -3,9 +3,11 @@ import gzip
 import hashlib
 import io
 import json
+import socket
 import threading
 import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -194,6 +196,16 @@ def test_a_list_is_fetched_from_an_address_whose_key_is_not_kept(run, home):
     (stored,) = (home / "feeds").iterdir()
     assert "secret" not in done.output + stored.name and b"secret" not in stored.read_bytes()
     assert listed(BAD) == [True]
+
+
+def test_a_download_that_trickles_is_given_up(run, monkeypatch):
+    monkeypatch.setattr("tellwhy.site.feeds.fetching._MOST_SECONDS", -1)
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as thread:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/list"
+        importing = thread.submit(run, "feeds", "import", address)
+        with server.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\na")
+            assert "takes longer than" in importing.result().output
 
 
 _KEYS = st.sampled_from(["url", "pattern", "to_ids", "type", "value", "valid_until", "objects"])

@@ -33,6 +33,9 @@ def test_settings_are_read_as_people_type_them(configure, encoding):
     ("text", "message"),
     [
         ('own_domain = "a.example"', "did you mean own_domains"),
+        ("own_domains = “a.example”", "line 1, column 15.*left double quotation mark"),
+        ('\rown_domains =\xa0"a.example"', "line 2.*no-break space"),
+        ("own_domains = a.example", 'name = "text"'),
         ('own_domains = "northwind"', "own_domains holds 'northwind'"),
         ('[allow]\ndomains = "co.uk"', "anyone can have a domain"),
         ('[allow]\nlinks = "pages.dev"', "anyone can have a domain"),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tellwhy.cli.output import show
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.knowledge import Settings
@@ -45,7 +46,7 @@ class _SeveralValues(click.Command):
         return super().parse_args(ctx, spread)
 
 
-_MAIL = click.Path(exists=True, allow_dash=True)
+_MAIL = click.Path(allow_dash=True)
 
 
 @click.command("adapt", cls=_SeveralValues, epilog=_EXAMPLES)
@@ -59,6 +60,9 @@ def command(legitimate: tuple[str, ...], unwanted: tuple[str, ...]) -> None:
     """
     if not legitimate and not unwanted:
         raise click.UsageError("Give --legitimate MAIL... and --unwanted MAIL...")
+    for path in (*legitimate, *unwanted):
+        if path != "-" and not Path(path).exists():
+            raise TellwhyError(f"There is no file or folder named {path}.")
     from tellwhy.site.adapting import adapt
 
     home, left_out = Home(), list[str]()
@@ -80,7 +84,7 @@ def command(legitimate: tuple[str, ...], unwanted: tuple[str, ...]) -> None:
         click.echo(printable(note), err=True)
     if len(left_out) > _MOST_NOTES:
         click.echo(f"Left out {len(left_out) - _MOST_NOTES:,} more.", err=True)
-    click.echo("\n".join(_lines(adaptation, home.settings())))
+    show(f"{line}\n" for line in _lines(adaptation, home.settings()))
 
 
 def _artifacts(paths: Sequence[str], others: Sequence[str]) -> Iterator[Artifact]:

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import click
 
-from tellwhy.cli.output import format_option, write
+from tellwhy.cli.output import format_option, show
 from tellwhy.core.errors import TellwhyError
 from tellwhy.report.indicators import csv_view, stix_view
 from tellwhy.site.home import Home
@@ -38,5 +38,4 @@ def command(format: str, days: int | None, confirmed: bool) -> None:
     since = time.time() - days * DAY if days else 0
     with closing(home.store()) as store:
         indicators = harvest(store, knowledge, since=since, confirmed_only=confirmed)
-    if not write(VIEWS[format](indicators), lambda: None):
-        raise click.exceptions.Exit(2)
+    show(VIEWS[format](indicators))

@@ -1,9 +1,11 @@
 """`tellwhy feeds`"""
 
 import time
+from collections.abc import Iterator
 
 import click
 
+from tellwhy.cli.output import show
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.result import Category
 from tellwhy.report.safe import defanged, printable
@@ -54,8 +56,7 @@ def import_(
         except TellwhyError as error:
             failures.append(str(error))
         else:
-            click.echo(f"Imported {_describe(feed)}")
-            _name_what_was_left_out(report)
+            show([f"Imported {_describe(feed)}", *_left_out(report)])
     if failures:
         raise TellwhyError(" ".join(failures))
 
@@ -64,7 +65,7 @@ def import_(
 def list_() -> None:
     """Show the imported lists."""
     feeds = load_feeds(Home().feeds_folder)
-    click.echo("\n".join(map(_describe, feeds)) or "No feeds. Add one with `tellwhy feeds import`.")
+    show(map(_describe, feeds) if feeds else ["No feeds. Add one with `tellwhy feeds import`.\n"])
 
 
 @command.command(epilog=_EXAMPLES)
@@ -77,7 +78,7 @@ def remove(name: str) -> None:
         raise TellwhyError(f"There is no feed named {name}; `tellwhy feeds list` shows them.")
     with home.writing():
         path.unlink()
-    click.echo(f"Removed {path.stem}.")
+    show([f"Removed {path.stem}.\n"])
 
 
 def _describe(feed: Feed) -> str:
@@ -86,16 +87,15 @@ def _describe(feed: Feed) -> str:
     )
     last = int(feed.expiries.max())
     expiry = f"{'expires' if last > time.time() else 'EXPIRED'} {_day(last)}"
-    return printable(
-        f"{feed.name}: {counts} ({feed.category}), from {_day(feed.imported_at)}, {expiry}."
-    )
+    name = printable(feed.name)
+    return f"{name}: {counts} ({feed.category}), from {_day(feed.imported_at)}, {expiry}.\n"
 
 
 def _day(seconds: int) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(seconds))
 
 
-def _name_what_was_left_out(report: Import) -> None:
+def _left_out(report: Import) -> Iterator[str]:
     for left_out, why in (
         (report.too_broad, "hosts that many people share, which only [block] can list"),
         (report.garbled, "not a public link, host, sender or digest"),
@@ -103,6 +103,6 @@ def _name_what_was_left_out(report: Import) -> None:
     ):
         if left_out.number:
             examples = ", ".join(left_out.examples)
-            click.echo(defanged(f"  Left out {left_out.number:,}: {why}. {examples}".rstrip()))
+            yield defanged(f"  Left out {left_out.number:,}: {why}. {examples}".rstrip()) + "\n"
     if report.out_of_date:
-        click.echo(f"  Left out {report.out_of_date:,}: expired, or not valid yet.")
+        yield f"  Left out {report.out_of_date:,}: expired, or not valid yet.\n"

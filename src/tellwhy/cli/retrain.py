@@ -4,6 +4,7 @@ from contextlib import closing
 
 import click
 
+from tellwhy.cli.output import show
 from tellwhy.site import own_model
 from tellwhy.site.figures import table
 from tellwhy.site.home import Home
@@ -27,10 +28,10 @@ def command(roll_back: bool) -> None:
     home = Home()
     with closing(home.store()) as store:
         if roll_back:
-            action, summary = "rolled back", own_model.roll_back(home)
+            action, summary, figures = audit.ROLLED_BACK, own_model.roll_back(home), ""
         else:
             outcome = retrain(home, store)
-            click.echo(table({"Model in use": outcome.before, "New model": outcome.after}))
-            action, summary = "retrained", outcome.summary
-        audit.log(store, "command line", action, summary)
-    click.echo(summary)
+            figures = table({"Model in use": outcome.before, "New model": outcome.after}) + "\n"
+            action, summary = audit.RETRAINED, outcome.summary
+        audit.log(store, audit.COMMAND_LINE, action, summary)
+    show([figures, f"{summary}\n"])

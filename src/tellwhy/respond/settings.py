@@ -1,5 +1,6 @@
 """The tables `[policy]`, `[notify]` and `[relay]` of the site's settings."""
 
+import ipaddress
 from typing import Annotated, Literal
 
 import msgspec
@@ -11,6 +12,14 @@ Action = Literal["headers", "tag", "disarm", "quarantine", "reject"]
 Actions = tuple[Action, ...]
 Port = Annotated[int, msgspec.Meta(ge=0, le=65535)]
 MailAddress = Annotated[str, msgspec.Meta(pattern=r"\A[^\s<>,]+\Z")]
+
+
+def is_loopback(host: str) -> bool:
+    """Whether what is sent to a host stays on this machine."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 class Table(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -79,5 +88,5 @@ class Relay(Table, frozen=True):
     """The From of notices. Without it, tellwhy at this machine's name."""
 
     def __post_init__(self) -> None:
-        if self.user and self.tls == "none" and self.host not in ("localhost", "127.0.0.1", "::1"):
+        if self.user and self.tls == "none" and not is_loopback(self.host):
             raise ValueError('a login to another machine needs tls = "starttls" or "implicit"')

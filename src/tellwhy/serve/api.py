@@ -180,7 +180,7 @@ def _scan_each(service: Service, explain: bool, uploads: Sequence[_Upload]) -> l
 
 
 def _scan_all(service: Service, upload: _Upload) -> Iterator[bytes]:
-    return map(json_lines, _results(service, upload.artifacts(), upload.options.explain))
+    yield from map(json_lines, _results(service, upload.artifacts(), upload.options.explain))
 
 
 def _results(

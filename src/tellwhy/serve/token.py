@@ -2,11 +2,10 @@
 
 import os
 import secrets
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from tellwhy.core.errors import TellwhyError
+from tellwhy.site.creating import create_once
 
 VARIABLE = "TELLWHY_TOKEN"
 FILE_NAME = "token"
@@ -18,19 +17,10 @@ def site_token(folder: Path) -> str:
         return given
     path = folder / FILE_NAME
     try:
-        if not path.exists():
-            _create(path)
+        create_once(path, lambda draft: draft.write_text(f"{secrets.token_urlsafe(32)}\n"))
         token = path.read_text("utf-8-sig").strip()
     except (OSError, UnicodeError) as error:
         raise TellwhyError(f"Cannot keep the token in {path}: {error}.") from error
     if not token:
         raise TellwhyError(f"{path} is empty. Delete it, and a new token is made.")
     return token
-
-
-def _create(path: Path) -> None:
-    """It appears whole and private, and two servers that start together get the same one."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-        print(secrets.token_urlsafe(32), file=draft, flush=True)
-        path.hardlink_to(draft.name)

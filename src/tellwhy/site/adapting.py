@@ -75,7 +75,7 @@ def adapt(
         at_first, outcome = _adapt_model(home, lessons, *models, noted(store), given)
     note_senders(home, store, given.values())
     result = outcome.summary if outcome else "The model was kept."
-    audit.log(store, "command line", "adapted", f"{len(given)} messages. {result}")
+    audit.log(store, audit.COMMAND_LINE, "adapted", f"{len(given)} messages. {result}")
     return Adaptation(list(given.values()), len(contradicted), at_first, outcome)
 
 

@@ -11,12 +11,13 @@ from typing import Any
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.extras import require_extra
 from tellwhy.detect.file.lists import Matches
-from tellwhy.read.mail.charsets import decode_text
+from tellwhy.read.saved_text import encoding_of
 
 YARA_SECONDS = 20
+ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256"}
+"""By the number of digits in a digest."""
 
-_ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256"}
-_HEX_RUN = re.compile(r"(?<![0-9a-z])(?:0x)?([0-9a-f]{24,}+)(?![0-9a-z])")
+_HEX_RUN = re.compile(r"(?:(?<![0-9a-z])|\x1b\[[\d;]*+m)(?:0x)?([0-9a-f]{24,}+)(?![0-9a-z])")
 _COMMENT = re.compile(r"[\s\"]*+(?:#|//)")
 _HEADING = re.compile("md5|sha-?(?:1|256)|hash")
 _NOTES = re.compile(r"(?i)(?:readme|licen[cs]e)(?:\.\w+)?|desktop\.ini|thumbs\.db")
@@ -87,7 +88,7 @@ def load_file_lists(home: Path) -> FileLists | None:
     for path in _files(home / "hashes"):
         name = path.name
         for digest in _read_hashes(path):
-            hashes.setdefault(_ALGORITHMS[len(digest)], {})[bytes.fromhex(digest)] = name
+            hashes.setdefault(ALGORITHMS[len(digest)], {})[bytes.fromhex(digest)] = name
     rules = _compile_yara(home / "yara")
     return FileLists(hashes, rules) if hashes or rules is not None else None
 
@@ -106,9 +107,10 @@ def _files(folder: Path) -> list[Path]:
 
 def _text_of(path: Path) -> str:
     try:
-        text = decode_text(path.read_bytes())
+        data = path.read_bytes()
     except OSError as error:
         raise TellwhyError(f"Cannot read {path}: {error.strerror}.") from error
+    text = data.decode(encoding_of(data), "replace")
     if "\0" in text:
         raise TellwhyError(f"{path} is not text. Unpack it, or save it as text or CSV in UTF-8.")
     return text
@@ -121,7 +123,7 @@ def _read_hashes(path: Path) -> Iterator[str]:
         if not line.strip() or _COMMENT.match(line):
             continue
         runs = _HEX_RUN.findall(line)
-        digests = [run for run in runs if len(run) in _ALGORITHMS]
+        digests = [run for run in runs if len(run) in ALGORITHMS]
         if runs and not digests:
             raise TellwhyError(
                 f"Line {number} of {path} has a hash of {len(runs[0])} digits, "

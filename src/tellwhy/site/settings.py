@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +16,7 @@ from tellwhy.core.errors import TellwhyError
 from tellwhy.core.knowledge import Listed, Settings
 from tellwhy.detect.url.link_keys import host_named, is_public_suffix, key_of, listed_link
 from tellwhy.read.mail.addresses import read_sender
-from tellwhy.read.mail.charsets import decode_text
+from tellwhy.read.saved_text import encoding_of
 
 Shape = TypeVar("Shape")
 
@@ -23,6 +24,7 @@ SERVER_TABLES = ("server", "policy", "notify", "relay", "watcher")
 """The tables that `tellwhy serve` reads for itself."""
 
 _LARGEST_BUDGET = 0.2
+_PLACE = re.compile(r"line (\d+), column (\d+)")
 _LISTS = (inspect.ListType, inspect.VarTupleType, inspect.SetType, inspect.FrozenSetType)
 
 
@@ -38,10 +40,30 @@ def read_table(path: Path, name: str, shape: type[Shape]) -> Shape:
 
 def _read(path: Path, interpret: Callable[[dict[str, Any]], Shape]) -> Shape:
     try:
-        return interpret(_with_plain_keys(tomllib.loads(decode_text(path.read_bytes()))))
+        return interpret(_with_plain_keys(_parse(path.read_bytes())))
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else str(error).rstrip(".")
         raise TellwhyError(f"Cannot read the settings in {path}: {cause}.") from None
+
+
+def _parse(data: bytes) -> dict[str, Any]:
+    lines = re.split(r"\r\n?|\n", data.decode(encoding_of(data), "replace"))
+    try:
+        return tomllib.loads("\n".join(lines))
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"{error}{_hint(str(error), lines)}") from None
+
+
+def _hint(fault: str, lines: list[str]) -> str:
+    """What the parser does not say. The line is not quoted, as it may hold a password."""
+    place = _PLACE.search(fault)
+    letter = lines[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    if not letter.isascii():
+        # Word processors and web pages put in curly quotes and no-break spaces.
+        return f", where there is a {unicodedata.name(letter, 'stray character').lower()}"
+    if "Invalid value" in fault or "Expected newline" in fault:
+        return '; write each setting as name = "text", or name = ["one", "two"]'
+    return ""
 
 
 def _site_settings(written: dict[str, Any]) -> Settings:

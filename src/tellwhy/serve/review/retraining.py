@@ -11,7 +11,6 @@ from tellwhy.site.figures import Outcome
 from tellwhy.site.own_model import can_roll_back, roll_back
 from tellwhy.site.store import audit
 
-_RETRAINED, _ROLLED_BACK = "retrained", "rolled back"
 _changing_model = threading.Lock()
 
 
@@ -25,14 +24,14 @@ def _retrain(visit: SignedIn) -> Response:
 
     with _model_change(visit):
         trial = retrain(visit.desk.home, visit.desk.store)
-    audit.log(visit.desk.store, visit.actor, _RETRAINED, trial.summary)
+    audit.log(visit.desk.store, visit.actor, audit.RETRAINED, trial.summary)
     return _page(visit, trial)
 
 
 def _roll_back(visit: SignedIn) -> Response:
     with _model_change(visit):
         summary = roll_back(visit.desk.home)
-    audit.log(visit.desk.store, visit.actor, _ROLLED_BACK, summary)
+    audit.log(visit.desk.store, visit.actor, audit.ROLLED_BACK, summary)
     return redirect("/review/model")
 
 
@@ -52,7 +51,9 @@ def _page(visit: Visit, trial: Outcome | None) -> Response:
         "model.html",
         trial=trial,
         can_roll_back=can_roll_back(visit.desk.home),
-        rows=audit.entries(visit.desk.store, limit=20, actions=(_RETRAINED, _ROLLED_BACK)),
+        rows=audit.entries(
+            visit.desk.store, limit=20, actions=(audit.RETRAINED, audit.ROLLED_BACK)
+        ),
     )
 
 

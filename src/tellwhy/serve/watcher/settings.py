@@ -1,13 +1,12 @@
 """The table `[watcher]` of the site's settings."""
 
-import ipaddress
 import re
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import msgspec
 
-from tellwhy.respond.settings import Port, Table
+from tellwhy.respond.settings import Port, Table, is_loopback
 
 PLAIN_ADDRESS = re.compile(r"[\w#$&'*+/=^`{}~-]++(?:\.[\w#$&'*+/=^`{}~-]++)*+@[\w.-]++", re.ASCII)
 """An address that needs no quoting or encoding, and names no route as `%` and `!` do."""
@@ -38,7 +37,7 @@ class Watcher(Table, frozen=True):
             return
         if not self.host or not PLAIN_ADDRESS.fullmatch(self.address):
             raise ValueError("it needs the IMAP server's host, and the mailbox's bare address")
-        if self.tls == "none" and not _is_loopback(self.host):
+        if self.tls == "none" and not is_loopback(self.host):
             raise ValueError('tls = "none" is only for a server on this machine, such as 127.0.0.1')
         if self.folder.casefold() == self.handled_folder.casefold():
             raise ValueError("handled_folder must differ from folder")
@@ -49,13 +48,6 @@ class Watcher(Table, frozen=True):
         if self.login != "oauth" or not self.client_id:
             raise ValueError('token_url needs login = "oauth" and a client_id')
         url = urlsplit(self.token_url)
-        is_local = url.scheme == "http" and _is_loopback(url.hostname or "")
+        is_local = url.scheme == "http" and is_loopback(url.hostname or "")
         if url.scheme != "https" and not is_local:
             raise ValueError("token_url must start with https://")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

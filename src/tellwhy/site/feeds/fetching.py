@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.limits import MEGABYTE
-from tellwhy.read.mail.charsets import decode_text
+from tellwhy.read.saved_text import encoding_of
 
 MOST_BYTES = 500 * MEGABYTE
 
@@ -38,13 +38,15 @@ def shown(source: str) -> str:
 def fetch(source: str) -> str:
     """The whole text, unpacked if it comes in gzip, bzip2 or zip."""
     try:
-        data = _download(source) if is_address(source) else _read_file(Path(source))
-        text = decode_text(_unpacked(data))
+        data = _unpacked(_download(source) if is_address(source) else _read_file(Path(source)))
+    except FileNotFoundError:
+        raise TellwhyError(f"There is no file named {source}.") from None
     except (*_FAILURES, http.client.HTTPException) as error:
         cause = getattr(error, "strerror", None) or str(getattr(error, "reason", error))
         if isinstance(error, http.client.InvalidURL):
             cause = "the address is not valid"
         raise TellwhyError(f"Cannot read {shown(source)}: {cause.rstrip('.')}.") from None
+    text = data.decode(encoding_of(data), "replace")
     if "\0" in text:
         raise TellwhyError(f"{shown(source)} is not text. Save it as CSV, JSON or plain lines.")
     return text

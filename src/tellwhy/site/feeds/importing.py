@@ -23,13 +23,13 @@ from tellwhy.site.feeds.fetching import fetch, is_address, shown
 from tellwhy.site.feeds.formats import read_indicators
 from tellwhy.site.feeds.indicator import Indicator
 from tellwhy.site.feeds.stored import Feed, hash_keys, load_feed
+from tellwhy.site.file_lists import ALGORITHMS
 from tellwhy.site.home import Home
 
 _DAY = 86_400
 _AT_ONCE = 20_000
 _MOST_EXAMPLES, _LONGEST_EXAMPLE = 3, 60
 _TOP_TEN_THOUSAND = 3
-_ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256"}
 _DIGEST = re.compile(r"[\da-f]++")
 _MAILBOX = re.compile(r"(?:mailto:)?([^\s/:@]++)(?:@|\[@\]|\[at\])([^\s/@]++)")
 _RANGE = re.compile(r"[\da-f.:]++/\d++")
@@ -87,6 +87,8 @@ def import_feed(
             keyed = _keyed(some, popularity, report)
             hashes.append(hash_keys(key for key, _ in keyed))
             expiries.append(np.array([expiry for _, expiry in keyed]))
+            if report.garbled.number > report.counts.total() + _AT_ONCE:
+                break  # It is no feed, and is refused without reading the rest.
         _check(report)
     except RecursionError:
         raise TellwhyError(f"Cannot import {shown(source)}: it is nested too deeply.") from None
@@ -139,8 +141,8 @@ def _keyed(
     keyed, links = [], []
     for value, expiry in entries:
         plain = value.lower()
-        if len(plain) in _ALGORITHMS and _DIGEST.fullmatch(plain):
-            report.algorithms.add(_ALGORITHMS[len(plain)])
+        if len(plain) in ALGORITHMS and _DIGEST.fullmatch(plain):
+            report.algorithms.add(ALGORITHMS[len(plain)])
             report.counts["files"] += 1
             keyed.append((plain, expiry))
         elif (mailbox := _MAILBOX.fullmatch(plain)) and (host := host_named(mailbox[2])):

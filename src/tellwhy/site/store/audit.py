@@ -9,6 +9,10 @@ from sqlalchemy import Connection, Row, select
 from tellwhy.site.store.database import Store
 from tellwhy.site.store.tables import audit
 
+RETRAINED, ROLLED_BACK = "retrained", "rolled back"
+COMMAND_LINE = "command line"
+"""The actor of whatever is not done through the server."""
+
 
 def log(store: Store, actor: str, action: str, detail: str = "") -> None:
     """Add an entry."""

@@ -1,9 +1,8 @@
 """Opening the database, and the transactions that every query runs in."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.extras import require_extra
+from tellwhy.site.creating import create_once
 from tellwhy.site.store import migrations
 
 FILE_NAME = "site.db"
@@ -77,9 +77,7 @@ class Store:
 
 def _sqlite(path: Path) -> tuple[Engine, str]:
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():
-            _create_in_wal_mode(path)
+        create_once(path, _switch_to_wal)
     except (OSError, sqlite3.Error) as error:
         raise StoreError(f"Cannot make the database at {path}: {error}.") from error
     engine = create_engine(
@@ -93,20 +91,10 @@ def _sqlite(path: Path) -> tuple[Engine, str]:
     return engine, str(path)
 
 
-def _create_in_wal_mode(path: Path) -> None:
-    """Switching to WAL fails if another server has the file open, so it is done on a draft."""
-    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}")
-    # SQLite gives its side files the mode of this one.
-    draft.touch(mode=0o600)
-    try:
-        connection = sqlite3.connect(draft)
+def _switch_to_wal(draft: Path) -> None:
+    """This fails if another server has the file open, so it is done before the file appears."""
+    with closing(sqlite3.connect(draft)) as connection:
         connection.execute("PRAGMA journal_mode = WAL")
-        connection.close()
-        path.hardlink_to(draft)
-    except FileExistsError:
-        pass
-    finally:
-        draft.unlink()
 
 
 def _postgres(address: str) -> tuple[Engine, str]:
