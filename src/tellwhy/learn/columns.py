@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from tellwhy.learn.model import Encoder, Model
 
 _log = logging.getLogger(__name__)
 _ROWS_AT_ONCE = 20_000
+_CELLS_IN_A_CHECKSUM = 1000
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d])[ _.-](?=\w)")
 
 
@@ -81,6 +83,12 @@ def model_inputs(model: Model, table: pl.DataFrame, where: str = "The table") ->
         _typed(table[str(found[encoder.column])].alias(encoder.column), encoder)
         for encoder in model.encoders
     )
+
+
+def checksum(cells: pl.Series) -> int:
+    """Of evenly spaced cells, to tell this column in this order from others."""
+    spaced = cells.gather_every(len(cells) // _CELLS_IN_A_CHECKSUM + 1)
+    return crc32(repr(spaced.to_list()).encode(), len(cells))
 
 
 def values_of(column: pl.Series) -> Column:

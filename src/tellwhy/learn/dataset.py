@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
-from zlib import crc32
 
 import numpy as np
 import polars as pl
@@ -17,7 +16,6 @@ from tellwhy.learn.metrics import Indices
 from tellwhy.learn.recipe import Recipe
 
 _FEWEST_ROWS = 10
-_ROWS_IN_A_CHECKSUM = 1000
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,8 @@ class Dataset:
     times: pl.Series | None = None
     hashers: Mapping[str, Hasher] = field(default_factory=dict)
     """How each text column is cut into pieces."""
+    numbers: Indices | None = None
+    """Where each row is in the table that was read, counted from 0."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -41,17 +41,13 @@ class Dataset:
             labels=self.labels[rows],
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
+            numbers=None if self.numbers is None else self.numbers[rows],
         )
 
     def copies(self) -> Indices:
         """A number for each row, shared by rows that differ in nothing but their labels."""
         others = [name for name in self.table.columns if not named_like_a_label(name)]
         return splits.number_copies(self.table.select(others) if others else self.table)
-
-    def checksum(self) -> int:
-        """Of the texts of evenly spaced rows, to tell these rows in this order from others."""
-        spaced = self.table.gather_every(len(self) // _ROWS_IN_A_CHECKSUM + 1)
-        return crc32(spaced.select(pl.selectors.string()).write_json().encode())
 
     def units(self) -> Indices:
         """A number for each row, shared by rows that are not independent of each other."""

@@ -12,6 +12,7 @@ from tellwhy.learn.assessment import Assessment, assess
 from tellwhy.learn.dataset import Dataset, Division, check_size, divide
 from tellwhy.learn.fitting import KindOf, fit_model
 from tellwhy.learn.labels import choose_classes
+from tellwhy.learn.metrics import Indices
 from tellwhy.learn.model import Model
 from tellwhy.learn.notes import Notes
 from tellwhy.learn.preparation import Rows, without_copies
@@ -31,6 +32,8 @@ class Run:
     duplicates: int
     """How many training rows were copies of another."""
     assessment: Assessment
+    tested: Indices | None
+    """The `numbers` of the rows that were set aside and scored."""
 
     def summary(self) -> dict[str, Any]:
         """What `train --format json` prints."""
@@ -75,7 +78,8 @@ def run_training(
     notes.warnings += _doubts(assessment, model, labelling.has_benign)
     if test is not None or recipe.keep_duplicates:
         notes.warnings += _overlap(training.table, division.test.table)
-    return Run(recipe, model, notes, division.how, len(training) - len(rows), assessment)
+    tested = division.test.numbers if test is None else None
+    return Run(recipe, model, notes, division.how, len(training) - len(rows), assessment, tested)
 
 
 def _doubts(assessment: Assessment, model: Model, has_benign: bool) -> list[str]:

@@ -118,6 +118,6 @@ def _steering_margins(target: Target, examples: Sequence[Example]) -> list[float
     """Estimates where the target has them, but the model's own answer wherever it may be wrong."""
     margins = margins_of(target, examples, roughly=target.can_estimate)
     if target.can_estimate:
-        close = np.flatnonzero(margins < _CLOSE)
+        close = np.flatnonzero(margins < _CLOSE).tolist()
         margins[close] = margins_of(target, [examples[at] for at in close])
     return list(margins.tolist())

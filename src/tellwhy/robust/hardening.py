@@ -20,7 +20,7 @@ from tellwhy.robust.meaning import find_meaning
 from tellwhy.robust.models import open_target
 from tellwhy.robust.rows import Columns, Rows, read_rows
 from tellwhy.robust.target import Example, Query, Target
-from tellwhy.workbench.items import Data, table_of
+from tellwhy.workbench.items import Data
 
 _TEST_SHARE = 0.2
 _FEWEST_ROWS = 10
@@ -71,7 +71,7 @@ def harden(
         )
     rows = read_rows(data, columns, original, sample, limits.seed)
     if test is None:
-        unseen = original.tested_on(table_of(data), text, label)
+        unseen = original.tested_on(rows.checksum)
         tested = rows.only(unseen or _set_aside(rows, limits.seed))
     else:
         unseen, tested = None, read_rows(test, columns, original, sample, limits.seed)

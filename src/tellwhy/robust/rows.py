@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from tellwhy.core.errors import TellwhyError, Unreadable
-from tellwhy.learn.columns import require_column
+from tellwhy.learn.columns import checksum, require_column
 from tellwhy.learn.encoders import canonical
 from tellwhy.learn.labels import benign_class, is_benign, names_any_threat, written_labels
 from tellwhy.learn.splits import generator
@@ -31,6 +31,8 @@ class Rows:
     """The same rows' labels as they are written."""
     skipped: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
+    checksum: int = 0
+    """Of the whole column of texts."""
 
     def only(self, numbers: Container[int]) -> "Rows":
         """Those of these numbers."""
@@ -85,7 +87,7 @@ def read_rows(
         for name in names
         if target.flags_any_threat and output_of[name] and (is_benign(name) or name == "0")
     ]
-    return Rows(examples, {row: labels[row] for row in queries}, skipped, warnings)
+    return Rows(examples, {row: labels[row] for row in queries}, skipped, warnings, checksum(cells))
 
 
 def _query(cell: Cell, target: Target) -> Query | str:

@@ -7,15 +7,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import polars as pl
 from msgspec.structs import replace
 
 from tellwhy.api import Scanner
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError, Unreadable
 from tellwhy.core.scores import Floats, probability
-from tellwhy.learn.recipe import quietly
-from tellwhy.learn.splits import hold_out, number_alike
 from tellwhy.read.inputs import read_input
 from tellwhy.read.mail import recognise
 from tellwhy.read.texts import text_artifact
@@ -26,7 +23,6 @@ _ONLY_A_BODY = b"Content-Type: text/%b; charset=utf-8\n\n"
 _HTML = re.compile(rb"<(?:html|body|div|p|table|br)\b", re.IGNORECASE)
 _LOG_ODDS_TO_CONVICTION = 4.0
 _AFTER_SUBJECT = "\n\n"
-_ROW_NUMBER = "tellwhy row"
 
 
 class ScannedTarget(Target):
@@ -77,26 +73,9 @@ class ScannedTarget(Target):
         hardened.card = model.card | {"hardened": True}
         return type(self)(FittedModel(hardened, as_scan=self._fitted.as_scan), self.name)
 
-    def tested_on(self, table: pl.DataFrame, text: str | None, label: str) -> set[int] | None:
-        """Repeats the split that `train` made, if these are its rows in the same order."""
-        summary = self._fitted.summary
-        if not summary.get("split", "").startswith("random rows, copies"):
-            return None
-        from tellwhy.workbench.labelled import Layout, read_labelled
-
-        # The row numbers travel as the column of times, which is no feature.
-        layout = Layout(label, self._kind, text, None, _ROW_NUMBER, (), ())
-        try:
-            data = read_labelled(table.with_row_index(_ROW_NUMBER), layout, quietly).dataset
-        except TellwhyError:  # so it was not trained on these cells as they are
-            return None
-        if data.times is None or data.checksum() != self._fitted.model.card.get("checksum"):
-            return None
-        recipe, classes = summary["recipe"], number_alike(data.labels)
-        held = hold_out(classes, data.copies(), recipe["test_share"], recipe["seed"])
-        if (~held).sum() != summary["training_rows"] + summary["duplicates"]:
-            return None
-        return set(data.times.filter(held))
+    def tested_on(self, checksum: int) -> set[int] | None:
+        card = self._fitted.model.card
+        return set(card["tested"].tolist()) if card.get("checksum") == checksum else None
 
     @property
     def model(self) -> FittedModel:

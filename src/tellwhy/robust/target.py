@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import polars as pl
-
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.scores import Floats
 from tellwhy.robust.words import Word
@@ -68,8 +66,8 @@ class Target:
             f"{self.name} cannot be retrained; put tellwhy.with_repair in front of it instead."
         )
 
-    def tested_on(self, table: pl.DataFrame, text: str | None, label: str) -> set[int] | None:
-        """If it is known to have been trained on this table, the rows that were kept from it."""
+    def tested_on(self, checksum: int) -> set[int] | None:
+        """If it was trained on texts with this checksum, the rows that were kept from it."""
         return None
 
     @property

@@ -13,7 +13,7 @@ from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
 from tellwhy.detect import detector_for
 from tellwhy.detect.network.flow_features import ASSUMED_ZERO, COMPUTED, features_of_table
-from tellwhy.learn.columns import find_column, require_column
+from tellwhy.learn.columns import checksum, find_column, require_column
 from tellwhy.learn.dataset import Dataset
 from tellwhy.learn.fitting import no_features
 from tellwhy.learn.labels import written_labels
@@ -56,6 +56,8 @@ class Labelled:
     layout: Layout
     left_out: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    checksum: int | None = None
+    """Of the column of texts, links or mail, where a table has one."""
 
     def kind_of(self, columns: Sequence[str]) -> str:
         """What `scan` could use the model for: also a table's own columns, if it measures them."""
@@ -110,6 +112,8 @@ def read_labelled(
         read = Labelled(dataset, replace(layout, keep=keep), screened.left_out, screened.warnings)
     else:
         read = _from_cells(dataset, layout, where, progress)
+        if layout.text:
+            read = replace(read, checksum=checksum(require_column(table, layout.text, where)))
     return replace(read, left_out=left_out | read.left_out, warnings=warnings + read.warnings)
 
 
@@ -120,7 +124,8 @@ def _by_roles(table: pl.DataFrame, layout: Layout, where: str) -> tuple[Dataset,
     times = require_column(table, layout.time, where) if layout.time else None
     left_out = {require_column(table, name, where).name: "dropped" for name in layout.drop}
     left_out |= {one.name: "decides the split" for one in (groups, times) if one is not None}
-    return Dataset(table.drop({labels.name, *left_out}), labels, groups, times), left_out
+    features = table.drop({labels.name, *left_out})
+    return Dataset(features, labels, groups, times, numbers=np.arange(len(table))), left_out
 
 
 def _label_column(table: pl.DataFrame, name: str | None, where: str) -> pl.Series:

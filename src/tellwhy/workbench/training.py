@@ -94,6 +94,7 @@ def train(
         "text": layout.text,
         "reads_columns": of_columns or layout.kind == "traffic",
     }
-    if layout.kind in ("text", "mail"):
-        run.model.card["checksum"] = read.dataset.checksum()
+    if layout.kind in ("text", "mail") and run.tested is not None and not recipe.keep_duplicates:
+        # So that `harden` can test on the same rows, if it is given the same table.
+        run.model.card |= {"checksum": read.checksum, "tested": run.tested}
     return TrainedModel(run)
