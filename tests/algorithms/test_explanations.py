@@ -52,10 +52,10 @@ def test_shuffling_harms_only_the_features_that_are_used():
     predictor = quick("tree").fit(X, y).predictor_
     before = X.copy()
     importance = permutation_importance(predictor, X, y)
-    assert (importance.mean[:2] > 0.2).all()
-    assert (importance.mean[2:] == 0).all()
+    assert (importance[:2] > 0.2).all()
+    assert (importance[2:] == 0).all()
     together = permutation_importance(predictor, X, y, feature_groups=np.array([0, 0, 1, 1]))
-    assert together.mean == pytest.approx([0.5, 0], abs=0.03)
+    assert together == pytest.approx([0.5, 0], abs=0.03)
     np.testing.assert_array_equal(X, before)
 
 

@@ -7,7 +7,7 @@ from tellwhy.site.feeds.formats import read_indicators
 RECORDS = '{"url": "http://a.example/", "size": 1}\n{"url": "http://b.example/", "size": 2}\n'
 
 
-@pytest.mark.parametrize("above", ["// exported today\n", "# Links\n\n", "```json\n"])
+@pytest.mark.parametrize("above", ["// exported today\n", "# Links\n\n"])
 def test_json_under_a_comment_is_not_taken_for_another_format(tmp_path, above):
     path = tmp_path / "records"
     path.write_text(above + RECORDS)

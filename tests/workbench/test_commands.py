@@ -1,4 +1,5 @@
 import base64
+import json
 import math
 import re
 from pathlib import Path
@@ -144,6 +145,14 @@ def test_columns_are_found_however_their_words_are_joined(model):
     spaced = pl.read_csv("new.csv").rename({"noise0": "Noise 0", "noise1": "NOISE_1"})
     spaced.write_csv("spaced.csv")
     assert run("predict", "model", "spaced.csv").stdout == run("predict", "model", "new.csv").stdout
+
+
+def test_piped_texts_are_a_table_if_a_header_names_them_and_else_lines():
+    def names(piped):
+        answers = run("predict", "text", "-", "--format", "jsonl", piped=piped).stdout
+        return [json.loads(line)["name"] for line in answers.splitlines()]
+
+    assert names("id,Text\n1,Hi there\n2,Bye\n") == names("Hi there\nBye\n") == ["Hi there", "Bye"]
 
 
 def test_labels_are_not_taken_for_the_texts():

@@ -102,7 +102,7 @@ def by_permutation(
         random_state=seed,
         progress=progress,
     )
-    shares = sorted(map(Share, model.columns, falls.mean.tolist()), key=lambda one: -one.weight)
+    shares = sorted(map(Share, model.columns, falls.tolist()), key=lambda one: -one.weight)
     return Account(
         method="permutation", rows=len(truth), scale="balanced accuracy", features=shares
     )

@@ -1,7 +1,6 @@
 """Permutation importance: how much worse a model does when one feature is shuffled."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,14 +8,6 @@ from tellwhy.core.scores import Floats
 from tellwhy.learn.model import Predictor
 from tellwhy.learn.predictors.arrays import Integers, group_membership
 from tellwhy.learn.predictors.links import predicted_classes
-
-
-@dataclass(frozen=True)
-class Importance:
-    """For each feature, the fall in balanced accuracy, and how much that varied by shuffle."""
-
-    mean: Floats
-    deviation: Floats
 
 
 def permutation_importance(
@@ -27,8 +18,8 @@ def permutation_importance(
     repeats: int = 5,
     random_state: int = 0,
     progress: Callable[[int, int], None] | None = None,
-) -> Importance:
-    """Shuffle each feature in turn among the rows. The columns of a group move together."""
+) -> Floats:
+    """Each feature's mean fall in balanced accuracy. The columns of a group move together."""
     membership = group_membership(feature_groups, X.shape[1])
     random = np.random.default_rng(random_state)
     _, classes, sizes = np.unique(y, return_inverse=True, return_counts=True)
@@ -48,4 +39,4 @@ def permutation_importance(
             falls[feature, repeat] = say[changed] @ (right[changed] - still_right)
         if progress:
             progress(feature + 1, len(membership))
-    return Importance(falls.mean(axis=1), falls.std(axis=1))
+    return np.asarray(falls.mean(axis=1))

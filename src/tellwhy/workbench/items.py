@@ -112,7 +112,7 @@ def artifacts_of(
         return column_artifacts(as_series("", data), kind, "list")
     if holds_ember(data):
         return (artifact for artifact, _ in ember_records(data))
-    if column is None and not is_table(data):
+    if column is None and not (is_table(data) or _has_header(data, kind, usual)):
         if path_of(data) and not has_scheme(str(data)) and not os.path.lexists(data):
             raise TellwhyError(f"There is no file or folder named {data}.")
         return iter(read_input(data, kind if kind in LINE_KINDS else None))
@@ -123,6 +123,17 @@ def artifacts_of(
     name = column or (usual and find_column(table, usual)) or item_column(table, kind)
     columns = (require_column(piece, name, where) for piece in chain([table], pieces))
     return column_artifacts(chain.from_iterable(columns), kind, where)
+
+
+def _has_header(data: Data, kind: str, usual: str | None) -> bool:
+    """Whether what would be read as lines, being piped or named `.txt`, is a table after all."""
+    if kind not in LINE_KINDS or not (isinstance(data, bytes) or os.path.isfile(data)):  # noqa: PTH113
+        return False
+    try:
+        table = next(pieces_of(data))
+    except TellwhyError:
+        return False
+    return any(find_column(table, name) for name in filter(None, (usual, *_USUAL_NAMES[kind])))
 
 
 def item_column(table: pl.DataFrame, kind: str) -> str:

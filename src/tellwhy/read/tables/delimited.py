@@ -15,7 +15,7 @@ _NO_SEPARATOR = "\x1f"
 _SAMPLE_LETTERS = 1 << 20
 _SAMPLE_ROWS = 200
 _LONGEST_CELL = 1 << 30
-_WHOLE_LINES = re.compile(r"(?s:.*\n)?")
+_WHOLE_LINES = re.compile(r"\A(?s:.*\n)?")
 
 
 def split_cells(text: TextIO, letters: int) -> Iterator[pl.DataFrame]:
@@ -47,7 +47,7 @@ def _runs(held: str, text: TextIO, letters: int, whole: re.Pattern[str]) -> Iter
 def _whole_records(separator: str) -> re.Pattern[str]:
     """A quote opens a cell only at its start, and may then hold line breaks."""
     cell = rf'(?: *+"(?:[^"]++|"")*+"|(?! *+"))[^{separator}\n]*+'
-    return re.compile(rf'(?:[^"\n]*+\n|{cell}(?:[{separator}]{cell})*+\n)*+')
+    return re.compile(rf'\A(?:[^"\n]*+\n|{cell}(?:[{separator}]{cell})*+\n)*+')
 
 
 def _split_plain(text: str, width: int) -> pl.DataFrame:
