@@ -92,6 +92,9 @@ class DaskPool:
                 else:
                     return answer
 
+    def drop(self, call: Any) -> None:
+        call.release()
+
     def close(self) -> None:
         self._client.close()
 

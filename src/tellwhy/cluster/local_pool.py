@@ -52,6 +52,9 @@ class LocalPool:
     def answer(self, call: Future[bytes]) -> bytes:
         return call.result()
 
+    def drop(self, call: Future[bytes]) -> None:
+        call.cancel()
+
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:

@@ -36,6 +36,9 @@ class Pool(Protocol):
     def answer(self, call: Any) -> bytes:
         """Wait for a call to end."""
 
+    def drop(self, call: Any) -> None:
+        """Spare the workers a call, unless it has begun."""
+
     def close(self) -> None:
         """Drop whatever is unfinished."""
 
@@ -98,12 +101,16 @@ class Workers:
             yield from map(function, first)
             return
         handle, calls, items = self._handle(pool, function), deque[Any](), chain(first, items)
-        while share := list(islice(items, per_call)):
-            calls.append(pool.submit(handle, pack(share)))
-            if len(calls) > pool.size * _CALLS_PER_WORKER:
+        try:
+            while share := list(islice(items, per_call)):
+                calls.append(pool.submit(handle, pack(share)))
+                if len(calls) > pool.size * _CALLS_PER_WORKER:
+                    yield from pickle.loads(pool.answer(calls.popleft()))
+            while calls:
                 yield from pickle.loads(pool.answer(calls.popleft()))
-        while calls:
-            yield from pickle.loads(pool.answer(calls.popleft()))
+        finally:  # A search may stop at the first answer that it likes.
+            for call in calls:
+                pool.drop(call)
 
     def _handle(self, pool: Pool, function: Callable[[Any], Any]) -> Any:
         for known, handle in self._shared:

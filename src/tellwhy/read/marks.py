@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 
 from tellwhy.read.source import Format
 
@@ -10,8 +11,11 @@ class Marks:
     """Tries many marks in one match. A mark is a pattern without capturing groups."""
 
     def __init__(self, marks: Mapping[Format, bytes]) -> None:
-        self._formats = list(marks)
-        self._any = re.compile(b"|".join(b"(%b)" % mark for mark in marks.values()), re.DOTALL)
+        self._formats, self._marks = list(marks), list(marks.values())
+
+    @cached_property
+    def _any(self) -> re.Pattern[bytes]:
+        return re.compile(b"|".join(b"(%b)" % mark for mark in self._marks), re.DOTALL)
 
     def format_of(self, head: bytes) -> Format | None:
         found = self._any.match(head)
