@@ -84,7 +84,7 @@ def test_every_way_of_saving_gives_the_same_table(read, form):
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(tables, "PIECE_BYTES", 300)
+    monkeypatch.setattr(tables, "_PIECE_LETTERS", 300)
     monkeypatch.setattr(tables, "_PIECE_ROWS", 20)
     monkeypatch.setattr(delimited, "_SAMPLE_LETTERS", 300)
 

@@ -24,10 +24,10 @@ from tellwhy.read.tables.delimited import split_cells
 from tellwhy.read.tables.json_rows import read_json_array, read_json_lines
 
 PIPED = "Standard input"
-PIECE_BYTES = 4 * MEGABYTE
 
 _log = logging.getLogger(__name__)
-_PIECE_ROWS = 20_000
+_HEAD_BYTES = 8 * MEGABYTE
+_PIECE_LETTERS, _PIECE_ROWS = MEGABYTE, 20_000
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # JSON under a comment is refused as JSON, where it would pass for text with commas.
@@ -48,7 +48,7 @@ def read_table(source: str | Path | bytes) -> pl.DataFrame:
 
 
 def read_pieces(source: str | Path | bytes, *, whole: bool = False) -> Iterator[pl.DataFrame]:
-    """The same, a few megabytes of rows at a time, unless it is ARFF, xlsx or a JSON array."""
+    """The same, some thousands of rows at a time, unless it is ARFF, xlsx or a JSON array."""
     name = PIPED if isinstance(source, bytes) else source
     try:
         with _opened(source) as file:
@@ -67,23 +67,20 @@ def _opened(source: str | Path | bytes) -> Iterator[IO[bytes]]:
     """The content without its gzip, in a file that can seek."""
     with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as given:
         file = given if given.seekable() else io.BytesIO(given.read())
-        is_packed = _head(file).startswith(GZIP_MARK)
+        is_packed = _head(file, len(GZIP_MARK)) == GZIP_MARK
         yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_packed else file
 
 
-def _head(file: IO[bytes]) -> bytes:
-    head = file.read(PIECE_BYTES)
+def _head(file: IO[bytes], size: int) -> bytes:
+    head = file.read(size)
     file.seek(0)
     return head
 
 
 def _parse(file: IO[bytes], whole: bool) -> Iterator[pl.DataFrame]:
-    head = _head(file)
+    head = _head(file, _HEAD_BYTES)
     if head.startswith(_PARQUET):
-        # Polars reads a file by its descriptor, which would pass the gzip by.
-        rows = pl.scan_parquet(file.read() if isinstance(file, gzip.GzipFile) else file)
-        is_one = whole or rows.select(pl.len()).collect().item() <= _PIECE_ROWS
-        return iter([rows.collect()]) if is_one else rows.collect_batches(chunk_size=_PIECE_ROWS)
+        return _parquet_rows(file, whole)
     if head.startswith(_WORKBOOKS):
         return tables_from_cells([_largest_sheet(file.read())])
     encoding = encoding_of(head)
@@ -91,13 +88,21 @@ def _parse(file: IO[bytes], whole: bool) -> Iterator[pl.DataFrame]:
     if "\0" in start[:100]:
         raise ValueError("it is not text, Parquet or a workbook.")
     if _JSON_LINES.match(start):
-        return read_json_lines(text, -1 if whole else PIECE_BYTES)
+        return read_json_lines(text, -1 if whole else _PIECE_LETTERS)
     if _JSON_ARRAY.match(start):
         return iter([read_json_array(text.read())])
     if _ARFF.match(start):
         return iter([read_arff(text.read())])
-    cells = split_cells(text, PIECE_BYTES)
+    cells = split_cells(text, _PIECE_LETTERS)
     return tables_from_cells([pl.concat(cells)] if whole else cells)
+
+
+def _parquet_rows(file: IO[bytes], whole: bool) -> Iterator[pl.DataFrame]:
+    # Polars reads a file by its descriptor, which would pass the gzip by.
+    rows = pl.scan_parquet(file.read() if isinstance(file, gzip.GzipFile) else file)
+    count = rows.select(pl.len()).collect().item() or 1
+    step = count if whole else _PIECE_ROWS
+    return (rows.slice(start, step).collect() for start in range(0, count, step))
 
 
 def _largest_sheet(workbook: bytes) -> pl.DataFrame:
