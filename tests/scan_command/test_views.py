@@ -198,3 +198,9 @@ def test_a_conviction_is_said_before_a_heavier_doubt():
     listing = Reason("link.in_feed", 5.0, "", "A threat list names it.", rule=True, convicts=True)
     shown = terminal(result(children=(result(kind="url", reasons=(doubt, listing)),)))
     assert "A threat list names it." in shown
+
+
+def test_a_name_that_is_not_text_leaves_its_neighbours_lines_alone():
+    plain = result()
+    plain.score = 8.47e-05
+    assert json_lines([plain, result("\udcff")]).startswith(json_lines([plain]))

@@ -30,11 +30,10 @@ def json_lines(items: Sequence[Any]) -> bytes:
     try:
         lines = _ENCODER.encode_lines(items)
     except UnicodeEncodeError:  # A file's name need not be valid text.
-        texts = [
-            json.dumps(item, ensure_ascii=False, separators=(",", ":")) + "\n"
-            for item in msgspec.to_builtins(items)
-        ]
-        lines = "".join(texts).encode(errors="replace")
+        if len(items) > 1:  # `json` spells numbers its own way, so it gets that item alone.
+            return b"".join(json_lines([item]) for item in items)
+        text = json.dumps(msgspec.to_builtins(items[0]), ensure_ascii=False, separators=(",", ":"))
+        lines = f"{text}\n".encode(errors="replace")
     codes = np.frombuffer(lines, np.uint8)
     if not _ACTIVE_IN_UTF8.search(codes[codes > 127].tobytes()):
         return lines
