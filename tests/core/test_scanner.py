@@ -16,7 +16,7 @@ from tellwhy.detect.mail import message
 from tellwhy.read.inputs import read_input
 from tellwhy.read.links import link_artifact
 from tellwhy.read.texts import text_artifact
-from tellwhy.scanner.tree import TreeScanner
+from tellwhy.scanner.tree import TreeScanner, batches
 from tellwhy.site.home import Home
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -167,3 +167,9 @@ def test_many_parts_unread_for_one_cause_do_not_crowd_out_another():
     (result,) = tellwhy.Scanner().judge([link])
     unread = [reason.evidence for reason in result.reasons if reason.id == "unread"]
     assert (result.complete, unread) == (False, ["0.class", "1.class", "2.class", "secret.doc"])
+
+
+@pytest.mark.parametrize("read", [link_artifact, text_artifact])
+def test_a_batch_of_long_lines_stays_short(read):
+    artifact = read("https://example.com/" + "a" * 90_000)
+    assert max(map(len, batches([artifact] * 1000))) < 50

@@ -30,6 +30,7 @@ def text_artifact(line: str) -> Artifact:
         " ".join(written[:_NAME_LENGTH].split()),
         Text(written, _without(links, written)),
         children=link_artifacts(links),
+        size=len(written),
         unread=[_CUT_SHORT] if len(whole) > MAX_LENGTH else (),
     )
 

@@ -20,7 +20,7 @@ from tellwhy.rules.rulebook import check_rule, with_builtin
 from tellwhy.scanner.judge import Judge, give_up
 
 _BATCH_BYTES = 4 * limits.MEGABYTE
-_BYTES_OF_A_LINE = 1024
+_BYTES_OF_A_RESULT = 1024
 
 
 def _cause_or_raise(error: Exception) -> str:
@@ -137,7 +137,7 @@ def batches(artifacts: Iterable[Artifact]) -> Iterator[list[Artifact]]:
     held = 0
     for artifact in artifacts:
         batch.append(artifact)
-        held += _size(artifact) if artifact.size else _BYTES_OF_A_LINE
+        held += _BYTES_OF_A_RESULT + (_size(artifact) if artifact.size else len(artifact.name))
         if held >= _BATCH_BYTES:
             yield batch
             batch, held = [], 0
