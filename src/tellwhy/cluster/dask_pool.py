@@ -1,6 +1,5 @@
 """Workers that belong to a Dask cluster. This side listens on no port, and starts no dashboard."""
 
-import getpass
 import math
 import os
 import re
@@ -12,6 +11,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import psutil
 from distributed import Client, KilledWorker
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
@@ -125,5 +125,5 @@ def _check(callers_edition: str, seen: list[str]) -> None:
 
 def _view_of(addresses: list[str]) -> list[object]:
     """Equal in two processes only if they are the same user's, and have the same files there."""
-    found = map(os.stat, addresses)
-    return [getpass.getuser(), *([each.st_ino, each.st_size, each.st_mtime_ns] for each in found)]
+    user, found = psutil.Process().username(), map(os.stat, addresses)
+    return [user, *([each.st_ino, each.st_size, each.st_mtime_ns] for each in found)]
