@@ -125,6 +125,10 @@ def test_a_quote_in_a_tab_separated_text_swallows_no_rows(read):
     assert table["text"].to_list() == ['"Hi there', "Win", 'bye"', 'a "b"']
 
 
+def test_a_text_that_looks_like_a_fence_keeps_its_row(read):
+    assert read(b"text,label\n```,spam\nHi,ham\n")["text"].to_list() == ["```", "Hi"]
+
+
 def test_one_column_keeps_its_commas(read):
     links = ["http://a.example/", "http://b.example/1,2", "http://c.example/"]
     assert read("\n".join(["url", *links]).encode())["url"].to_list() == links

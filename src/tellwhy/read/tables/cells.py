@@ -28,26 +28,29 @@ def tables_from_cells(pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     if body is None:
         raise ValueError("it is empty.")
     header, repeated, body = _take_header(body)
-    names, marks = _unique_names(header), None
-    for following in itertools.chain(filled, [None]):
-        if following is None and _ends_in_totals(body):
-            body = body.head(-1)
-        columns = body.rename(dict(zip(body.columns, names, strict=True))).get_columns()
-        if marks is None:
-            marks = decimal_marks(columns)
-            in_use = [
-                given or column.str.contains(r"\S").any()
-                for given, column in zip(header, columns, strict=True)
-            ]
-        yield pl.DataFrame(itertools.compress(map(typed, columns, marks), in_use))
-        if following is not None:
-            body = following.filter(~repeated)
+    names = dict(zip(body.columns, _unique_names(header), strict=True))
+    in_use = {
+        column.name: names[column.name]
+        for given, column in zip(header, body, strict=True)
+        if given or column.str.contains(r"\S").any()
+    }
+    bodies = itertools.chain([body], (piece.filter(~repeated) for piece in filled), [None])
+    marks: list[str | None] = []
+    for rows, following in itertools.pairwise(bodies):
+        assert rows is not None
+        rows = rows.head(-1) if following is None and _ends_in_totals(rows) else rows
+        columns = [rows[place].alias(name) for place, name in in_use.items()]
+        marks = marks or decimal_marks(columns)
+        yield pl.DataFrame(list(map(typed, columns, marks)))
 
 
 def _without_empty_rows(cells: pl.DataFrame) -> pl.DataFrame:
     """The lines of a Markdown fence count as empty."""
-    cells = cells.filter(pl.any_horizontal(False, pl.all().str.contains(r"\S")))
-    return cells.remove(pl.first().str.contains(_FENCE)) if cells.width else cells
+    if not cells.width:
+        return cells
+    first, others = pl.first(), pl.exclude(cells.columns[0])
+    has_first = first.str.contains(r"\S") & ~first.str.contains(_FENCE)
+    return cells.filter(pl.any_horizontal(has_first, others.str.contains(r"\S")))
 
 
 def _take_header(cells: pl.DataFrame) -> tuple[Row, pl.Expr, pl.DataFrame]:
