@@ -28,6 +28,7 @@ LEARNERS: dict[str, tuple[str, Learner]] = {
 }
 """For each kind of artifact, the name that its baseline is stored under, and how it is learned."""
 
+_TRAFFIC = click.Path(exists=True, allow_dash=True)
 _EXAMPLES = """\b
 Examples:
   tellwhy baseline last-week/
@@ -35,7 +36,7 @@ Examples:
 
 
 @click.command("baseline", epilog=_EXAMPLES)
-@click.argument("inputs", nargs=-1, required=True, metavar="TRAFFIC...")
+@click.argument("inputs", nargs=-1, required=True, metavar="TRAFFIC...", type=_TRAFFIC)
 @click.option(
     "--false-alarms",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
