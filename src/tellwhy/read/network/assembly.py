@@ -77,64 +77,62 @@ class Assembler:
         self._rows = 0
 
     def add(self, pieces: Pieces) -> None:
-        """Take in one batch."""
+        """Take in one batch, which is changed in place."""
         if not len(pieces):
             return
-        self._held.append(_merged(pieces))
+        self._held.append(pieces[_merge(pieces)])
         self._rows += len(self._held[-1])
         if self._rows > 1.5 * MOST_OPEN:
-            flows = self._take_held()
-            still_open = flows.end + _idle_seconds(flows.proto) >= np.median(pieces.ts)
+            held, flows = self._merge_held()
+            end = held.end[flows]
+            still_open = end + _idle_seconds(held.proto[flows]) >= np.median(pieces.ts)
             if np.count_nonzero(still_open) > MOST_OPEN:
-                still_open[np.argsort(flows.end)[:-MOST_OPEN]] = False
-            self._close(flows, np.flatnonzero(~still_open))
-            self._held, self._rows = [flows[still_open]], int(still_open.sum())
+                still_open[np.argsort(end, kind="stable")[:-MOST_OPEN]] = False
+            self._close(held, flows[~still_open])
+            self._held, self._rows = [held[flows[still_open]]], int(still_open.sum())
 
     def finish(self) -> None:
         """Close the flows that are still open."""
         if self._rows:
-            flows = self._take_held()
-            self._close(flows, np.arange(len(flows)))
+            self._close(*self._merge_held())
 
-    def _take_held(self) -> Pieces:
+    def _merge_held(self) -> tuple[Pieces, Integers]:
         held, self._held, self._rows = Pieces.joined(self._held), [], 0
-        return _merged(held)
+        return held, _merge(held)
 
-    def _close(self, flows: Pieces, rows: Integers) -> None:
-        for first in range(0, len(rows), _CLOSED_AT_ONCE):
-            self._traffic.add_flows(_table(flows[rows[first : first + _CLOSED_AT_ONCE]]))
+    def _close(self, held: Pieces, flows: Integers) -> None:
+        for first in range(0, len(flows), _CLOSED_AT_ONCE):
+            self._traffic.add_flows(_table(held[flows[first : first + _CLOSED_AT_ONCE]]))
 
 
 def _idle_seconds(proto: NDArray[np.uint8]) -> NDArray[np.float64]:
     return np.where(proto == TCP, TCP_IDLE_SECONDS, OTHER_IDLE_SECONDS)
 
 
-def _merged(pieces: Pieces) -> Pieces:
-    """Join the pieces that share their two ends, unless a pause or a new SYN parts them."""
+def _merge(pieces: Pieces) -> Integers:
+    """Add each piece into the first of its flow, and answer the rows of those firsts, in order."""
     order = _grouped_in_time(pieces)
     begins = _begins(pieces, order)
-    firsts = order[begins]
-    # Flows keep the order of their first pieces, so wide columns are read straight through.
-    is_first, flow_of = np.zeros(len(order), np.bool_), np.empty_like(order)
-    is_first[firsts] = True
-    flow_of[order] = (np.cumsum(is_first) - 1)[firsts][np.cumsum(begins) - 1]
-    flows, later = pieces[is_first], np.flatnonzero(~is_first)
-    into = flow_of[later]
-    np.maximum.at(flows.end, into, pieces.end[later])
-    np.maximum.at(flows.service, into, pieces.service[later])
-    reverse = pieces.ascending[later] != flows.ascending[into]
+    first = np.empty_like(order)
+    first[order] = order[begins][np.cumsum(begins) - 1]
+    is_first = first == np.arange(len(first))
+    later = np.flatnonzero(~is_first)
+    into = first[later]
+    for column in (pieces.end, pieces.service):
+        np.maximum.at(column, into, column[later])
+    reverse = pieces.ascending[later] != pieces.ascending[into]
     cells = np.column_stack([2 * into + reverse, 2 * into + ~reverse]).ravel()
-    for combine, totals, parts in (
-        (np.add, flows.pkts, pieces.pkts),
-        (np.add, flows.bytes, pieces.bytes),
-        (np.bitwise_or, flows.flags, pieces.flags),
+    for combine, pairs in (
+        (np.add, pieces.pkts),
+        (np.add, pieces.bytes),
+        (np.bitwise_or, pieces.flags),
     ):
-        combine.at(totals.ravel(), cells, parts.take(later, axis=0).ravel())
-    return flows
+        combine.at(pairs.ravel(), cells, pairs.take(later, axis=0).ravel())
+    return np.flatnonzero(is_first)
 
 
 def _begins(pieces: Pieces, order: Integers) -> Mask:
-    """Whether each piece, in that order, is the first of a flow."""
+    """Whether each piece, in that order, begins a flow: new ends, a pause or a new SYN."""
     key = pieces.key[order]
     begins = np.ones(len(order), np.bool_)
     alike = np.flatnonzero(key[1:] == key[:-1])

@@ -24,7 +24,7 @@ def read_capture(source: Source, traffic: Traffic) -> None:
             assembler.add(
                 Pieces.one_way(
                     ts=packets.ts,
-                    end=packets.ts,
+                    end=packets.ts.copy(),
                     src=packets.src,
                     dst=packets.dst,
                     sport=packets.sport,

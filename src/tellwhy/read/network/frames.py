@@ -81,7 +81,7 @@ def _record_bounds(
         while size := header_bytes + length_at(data, start)[0]:
             start += size
             bounds.append(start)
-    return np.array(bounds[: -1 if start > len(data) else None], np.int64)
+    return np.fromiter(bounds, np.int64, len(bounds) - (start > len(data)))
 
 
 class _Pcap:

@@ -47,7 +47,7 @@ def one_way_pieces(rows: pl.DataFrame) -> Pieces:
     )
     return Pieces.one_way(
         ts=rows["ts"].to_numpy(),
-        end=(rows["ts"] + rows["duration"].clip(0)).to_numpy(),
+        end=(rows["ts"] + rows["duration"].clip(0)).to_numpy(writable=True),
         src=to_halves(rows["src"]),
         dst=to_halves(rows["dst"]),
         service=np.zeros(rows.height, np.uint8),

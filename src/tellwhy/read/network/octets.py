@@ -50,7 +50,7 @@ class Columns:
 
     def __getitem__(self, rows: Mask | Integers) -> Self:
         # Taking by number is much faster than by mask, for a column of pairs above all.
-        numbers = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.intp)
+        numbers = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.view(np.int64)
         return type(self)(*(column.take(numbers, axis=0) for column in self._columns()))
 
     def __setitem__(self, rows: Integers, other: Self) -> None:

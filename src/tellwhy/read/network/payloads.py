@@ -13,7 +13,7 @@ from tellwhy.read.network.traffic import SERVICES, TCP, UNAUTHORISED, Traffic
 
 _HTTP_METHODS = (b"GET ", b"POST", b"PUT ", b"HEAD", b"CONN")
 _BANNERS = {"ssh": (b"SSH-",), "rfb": (b"RFB ",), "http": _HTTP_METHODS}
-_HOST_HEADER = re.compile(rb"\r\nHost: *([!-~]{1,260})\r\n", re.IGNORECASE)
+_HOST_HEADER = re.compile(rb"\r\n(?i:Host): *([!-~]{1,260})\r\n")
 _LONGEST_HEADERS = 2048
 _OTHER_WAY = {"src": "dst", "dst": "src", "sport": "dport", "dport": "sport"}
 

@@ -72,24 +72,24 @@ class Traffic:
 
     def add_queries(self, queries: pl.DataFrame) -> None:
         """Add DNS questions."""
-        self.queries.vstack(_named(queries, QUERIES, "query").collect(), in_place=True)
+        self.queries.vstack(_named(queries, QUERIES, "query"), in_place=True)
 
     def add_answers(self, answers: pl.DataFrame) -> None:
         """Add pairs of a name and an address that it resolved to."""
         pairs = _named(answers, ANSWERS, "name").drop_nulls().unique(maintain_order=True)
-        self.answers.vstack(pairs.collect(), in_place=True)
+        self.answers.vstack(pairs, in_place=True)
 
     def add_requests(self, requests: pl.DataFrame) -> None:
         """Add the server names that connections asked for, less any port. An address is none."""
         name = pl.col("name").str.replace(r"\.?:\d+$", "")
         named = _named(requests, REQUESTS, "name").with_columns(name)
         named = named.filter(~pl.col("name").str.contains(r"^(?:[\d.]*|\[.*)$"))
-        self.requests.vstack(named.collect(), in_place=True)
+        self.requests.vstack(named, in_place=True)
 
     def add_logins(self, logins: pl.DataFrame) -> None:
         """Add the outcomes of logins."""
         told = _conformed(logins, LOGINS).filter((pl.col("refused") > 0) | pl.col("accepted"))
-        self.logins.vstack(told.collect(), in_place=True)
+        self.logins.vstack(told, in_place=True)
 
     def add_web_replies(self, replies: pl.DataFrame) -> None:
         """Add the logins among HTTP replies: those of a server that has refused this client."""
@@ -117,7 +117,7 @@ def as_flows(table: pl.DataFrame) -> pl.DataFrame:
     start_unseen = midstream | (pl.col("proto") == UDP)
     # What only the server's end sent is a reply, even where the log has no state to say so.
     state = pl.col("state").fill_null(pl.when(silent).then(pl.lit("SHR", STATE)))
-    flows = _conformed(table, FLOWS).with_columns(state).collect()
+    flows = _conformed(table, FLOWS).with_columns(state)
     return turned(flows, silent | (start_unseen & runs_backwards()))
 
 
@@ -134,21 +134,22 @@ def turned(flows: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
     )
 
 
-def _named(table: pl.DataFrame, schema: pl.Schema, column: str) -> pl.LazyFrame:
+def _named(table: pl.DataFrame, schema: pl.Schema, column: str) -> pl.DataFrame:
     """The rows that have a name in the column, conformed, with the name in its plain spelling."""
-    name = pl.col(column).str.to_lowercase().str.strip_chars_end(".")
-    return _conformed(table, schema).with_columns(name).filter(pl.col(column) != "")
+    table = _conformed(table, schema)
+    names = table[column].str.to_lowercase().str.strip_chars_end(".")
+    return table.with_columns(names).filter(names != "")
 
 
-def _conformed(table: pl.DataFrame, schema: pl.Schema) -> pl.LazyFrame:
+def _conformed(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """The table in the schema's columns and types. A missing count or port is 0."""
     columns = []
     for name, dtype in schema.items():
-        column = pl.col(name) if name in table.columns else pl.repeat(None, pl.len())
+        column = table[name] if name in table else pl.Series(name).clear(table.height)
         column = column.cast(dtype, strict=False)
         if dtype == pl.Float32:
-            column = pl.when(column.is_finite() & (column > 0)).then(column)
-        if dtype.is_numeric() and name not in {*_TIME_AND_HOSTS, "rcode"}:
+            column = column.zip_with(column.is_finite() & (column > 0), pl.Series([0], dtype=dtype))
+        elif column.has_nulls() and dtype.is_numeric() and name not in {*_TIME_AND_HOSTS, "rcode"}:
             column = column.fill_null(0)
-        columns.append(column.alias(name))
-    return table.lazy().select(columns)
+        columns.append(column)
+    return pl.DataFrame(columns).rechunk()
