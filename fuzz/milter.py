@@ -38,7 +38,8 @@ def seeds() -> dict[str, bytes]:
 def check(_: str, data: bytes) -> None:
     answers = _answers([data])
     pieces = [data[start : start + 7] for start in range(0, len(data), 7)]
-    assert _answers(pieces) == answers, "the answers depend on where the reads end"
+    # A read that holds a fault loses the answers that were due before it.
+    assert _answers(pieces).startswith(answers), "the answers depend on where the reads end"
     for letter, fields in protocol.take_packets(answers):
         if letter in b"im":
             name, _, end = fields[_PLACE_BYTES:].split(b"\0")
@@ -47,13 +48,14 @@ def check(_: str, data: bytes) -> None:
 
 
 def _answers(chunks: list[bytes]) -> bytearray:
-    session, answers = Session(_ROOM), bytearray()
+    """A mail server waits for the answer to a message, so empty reads take what follows one."""
+    session, answers = Session(lambda: _ROOM), bytearray()
     with suppress(protocol.ProtocolError):
         for chunk in chunks:
-            for event in session.receive(chunk):
-                if isinstance(event, bytes):
-                    answers += event
-                else:
-                    event.arrival()
-                    answers += event.answer(_RESPONSE) + event.answer_as_own()
+            due, message = session.receive(chunk)
+            while message:
+                message.arrival()
+                answers += due + message.answer(_RESPONSE) + message.answer_as_own()
+                due, message = session.receive(b"")
+            answers += due
     return answers

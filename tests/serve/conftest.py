@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from tellwhy.serve.app import create_app
-from tellwhy.serve.milter.listener import Milter
+from tellwhy.serve.milter.listener import milter
 from tellwhy.serve.service import Service
 from tellwhy.site.home import Home
 from tests.serve.server import LOOPBACK, TOKEN
@@ -39,8 +39,8 @@ def client(service):
 @pytest.fixture
 def milter_port(service):
     with asyncio.Runner() as runner:
-        server = runner.run(asyncio.start_server(Milter(service).serve, LOOPBACK, 0))
         loop = runner.get_loop()
+        server = loop.run_until_complete(loop.create_server(milter(service), LOOPBACK, 0))
         thread = threading.Thread(target=loop.run_forever)
         thread.start()
         yield server.sockets[0].getsockname()[1]

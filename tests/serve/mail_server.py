@@ -77,6 +77,13 @@ class MailServer:
     def abort(self):
         self._tell(b"A")
 
+    def give_up_on(self, raw):
+        """End a message, and abort it on being told to wait."""
+        self.begin(raw)
+        self._tell(b"E")
+        assert self._hear()[0] == b"p"
+        self.abort()
+
     def pass_on(self, raw, more_body=(), **envelope):
         headers, body = self.begin(raw, **envelope)
         for chunk in more_body:

@@ -1,5 +1,6 @@
 import socket
 import sqlite3
+import threading
 from contextlib import closing
 from unittest.mock import Mock
 
@@ -66,6 +67,16 @@ def test_the_mail_server_is_told_to_wait_for_a_slow_scan(mta, service, monkeypat
     monkeypatch.setattr(service, "record", lambda _: mta.told_to_wait.wait(60))
     assert mta.pass_on(LETTER).values("X-Tellwhy-Verdict") == ["benign"]
     assert mta.told_to_wait.is_set()
+
+
+def test_no_late_answer_is_taken_for_that_of_the_next_message(mta, service, monkeypatch):
+    monkeypatch.setattr("tellwhy.serve.milter.listener.PROGRESS_SECONDS", 0.01)
+    has_ended = threading.Event()
+    monkeypatch.setattr(service, "record", lambda _: has_ended.wait(10))
+    mta.give_up_on(LETTER)
+    with pytest.raises(ConnectionError):
+        mta.pass_on(PHISHING)
+    has_ended.set()
 
 
 def test_headers_past_the_limit_on_size_end_the_connection(mta, configure):

@@ -15,7 +15,7 @@ import uvicorn
 from tellwhy.core.errors import TellwhyError
 from tellwhy.serve import token, watcher
 from tellwhy.serve.app import create_app
-from tellwhy.serve.milter.listener import Milter
+from tellwhy.serve.milter.listener import milter
 from tellwhy.serve.service import Service
 from tellwhy.serve.settings import MILTER_PORT, Server
 from tellwhy.serve.upkeep import Upkeep
@@ -35,9 +35,7 @@ def run(home: Home, port: int | None, milter_port: int | None) -> None:
         service = parts.enter_context(closing(Service(home)))
         server = service.settings.server
         web = parts.enter_context(_listen(server.host, server.port if port is None else port))
-        milter = _listen_for_mail(
-            server, server.milter_port if milter_port is None else milter_port
-        )
+        mail = _listen_for_mail(server, server.milter_port if milter_port is None else milter_port)
         config = uvicorn.Config(
             create_app(service),
             # A request's address can hold a file's name or a search.
@@ -52,21 +50,22 @@ def run(home: Home, port: int | None, milter_port: int | None) -> None:
         parts.callback(Upkeep(service).stop)
         if stop_watching := watcher.start(service):
             parts.callback(stop_watching)
-        _announce(home, web, milter)
+        _announce(home, web, mail)
         # Results hold no cycles, so frequent collections would only cost time.
         gc.collect()
         gc.freeze()
         gc.set_threshold(50_000)
         with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
-            runner.run(_serve(service, config, web, milter))
+            runner.run(_serve(service, config, web, mail))
 
 
 async def _serve(
-    service: Service, config: uvicorn.Config, web: socket.socket, milter: socket.socket | None
+    service: Service, config: uvicorn.Config, web: socket.socket, mail: socket.socket | None
 ) -> None:
     with ExitStack() as parts:
-        if milter:
-            listening = asyncio.start_server(Milter(service).serve, sock=milter, backlog=_BACKLOG)
+        if mail:
+            loop = asyncio.get_running_loop()
+            listening = loop.create_server(milter(service), sock=mail, backlog=_BACKLOG)
             parts.enter_context(closing(await listening))
         await uvicorn.Server(config).serve([web])
 
@@ -93,10 +92,10 @@ def _listen_for_mail(server: Server, port: int | None) -> socket.socket | None:
         return None
 
 
-def _announce(home: Home, web: socket.socket, milter: socket.socket | None) -> None:
+def _announce(home: Home, web: socket.socket, mail: socket.socket | None) -> None:
     _log.info("The review page and the API are at http://%s/", _place(web))
-    if milter:
-        _log.info("The milter is at inet:%s", _place(milter))
+    if mail:
+        _log.info("The milter is at inet:%s", _place(mail))
     is_given = os.environ.get(token.VARIABLE, "").strip()
     _log.info("The token is in %s", token.VARIABLE if is_given else home.folder / token.FILE_NAME)
 

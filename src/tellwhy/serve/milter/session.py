@@ -1,7 +1,7 @@
 """What the mail server says on one connection, which may carry many messages. No I/O is done."""
 
 import ipaddress
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from tellwhy.serve.milter import protocol
 from tellwhy.serve.milter.protocol import ProtocolError
@@ -9,32 +9,34 @@ from tellwhy.serve.milter.transaction import Client, Transaction
 
 
 class Session:
-    """Gathers packets into messages, of which it holds the first `room` bytes."""
+    """Gathers packets into messages, of which it holds the first `room()` bytes."""
 
-    def __init__(self, room: int) -> None:
-        self.room = room
+    def __init__(self, room: Callable[[], int]) -> None:
+        self._room = room
         self.is_over = False
         self._buffer = bytearray()
         self._options = 0
         self._client = Client()
         self._macros: dict[bytes, bytes] = {}
         """The latest packet of macros for each command."""
-        self._message = Transaction(room)
+        self._message = Transaction(room())
 
-    def receive(self, chunk: bytes) -> Iterator[bytes | Transaction]:
-        """In order, the answers that are due and the messages that have ended."""
+    def receive(self, chunk: bytes) -> tuple[bytes, Transaction | None]:
+        """The answers that are due, and the message that has ended, if one has."""
         self._buffer += chunk
+        answers = bytearray()
         for command, data in protocol.take_packets(self._buffer):
             if command == protocol.END:
                 self._message.add_body(data)
-                yield self._finish()
-            elif command == protocol.NEGOTIATE:
+                return bytes(answers), self._finish()
+            if command == protocol.NEGOTIATE:
                 self._options, answer = protocol.negotiate(data)
-                yield answer
+                answers += answer
             else:
                 self._note(command, data)
                 if protocol.UNANSWERED.get(command, 0) & ~self._options:
-                    yield protocol.CONTINUE
+                    answers += protocol.CONTINUE
+        return bytes(answers), None
 
     def _note(self, command: int, data: bytes) -> None:
         match command:
@@ -46,7 +48,7 @@ class Session:
             case protocol.BODY:
                 self._message.add_body(data)
             case protocol.MAIL:
-                self._message = Transaction(self.room, _address(data))
+                self._message = Transaction(self._room(), _address(data))
             case protocol.RECIPIENT:
                 self._message.add_recipient(_address(data))
             case protocol.ABORT:
@@ -75,7 +77,7 @@ class Session:
         return message
 
     def _forget_message(self) -> None:
-        self._message = Transaction(self.room)
+        self._message = Transaction(self._room())
         self._macros = {protocol.AT_CONNECT: self._macros.get(protocol.AT_CONNECT, b"")}
 
 
