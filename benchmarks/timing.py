@@ -16,6 +16,7 @@ import psutil
 
 TELLWHY = (sys.executable, "-m", "tellwhy")
 
+_IDLE_SHARE = 0.1
 _STAND_BETWEEN = (sys.executable, "-S", str(Path(__file__).with_name("reaper.py")))
 
 
@@ -82,6 +83,16 @@ def cpu_seconds(pids: Iterable[int]) -> float:
                 dead = process.cpu_times()
                 total += time.clock_gettime(clock.value) + dead.children_user + dead.children_system
     return total
+
+
+def cpu_seconds_once_idle(pid: int, quiet_seconds: float = 0.1) -> float:
+    """A process that has answered may still be recording or compiling."""
+    spent = cpu_seconds([pid])
+    while True:
+        time.sleep(quiet_seconds)
+        before, spent = spent, cpu_seconds([pid])
+        if spent - before < quiet_seconds * _IDLE_SHARE:
+            return spent
 
 
 def peak_megabytes(pids: Iterable[int]) -> float:

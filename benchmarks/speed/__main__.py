@@ -55,7 +55,7 @@ def main(
     results = {}
     for job in (job for job in JOBS if job.name in chosen):
         record = run_job(job, sources, pythons, scale)
-        results[job.name] = record | check(job, record["ways"]) | {"machine": _machine()}
+        results[job.name] = record | check(job, record) | {"machine": _machine()}
         _save(results, out)
     click.echo(report.tables(results))
     if publish:

@@ -10,8 +10,11 @@ MOST_MEMORY = 1.1
 """For ten times the input. The tenth is for what an allocator keeps."""
 
 
-def check(job: Job, ways: dict) -> dict:
-    return {"targets": list(_targets(job, ways)), "growth": dict(_growth(job, ways))}
+def check(job: Job, record: dict) -> dict:
+    # A few huge files can give ten times the items much more than ten times the bytes.
+    excess = max(1, record["bytes"][LARGE] / record["bytes"][USUAL] / 10)
+    ways = record["ways"]
+    return {"targets": list(_targets(job, ways)), "growth": dict(_growth(job, ways, excess))}
 
 
 def _targets(job: Job, ways: dict) -> Iterator[dict]:
@@ -21,11 +24,12 @@ def _targets(job: Job, ways: dict) -> Iterator[dict]:
         yield target._asdict() | {"ratio": ratio, "met": ratio and ratio >= target.times}
 
 
-def _growth(job: Job, ways: dict) -> Iterator[tuple[str, dict]]:
+def _growth(job: Job, ways: dict, excess: float) -> Iterator[tuple[str, dict]]:
     for way in job.ways:
         usual, large = map(ways[way.name]["runs"].get, (USUAL, LARGE))
         if usual and large and not way.is_peer:
-            time, memory = (large[key] / usual[key] for key in ("cpu_seconds", "peak_megabytes"))
+            time = large["cpu_seconds"] / usual["cpu_seconds"] / excess
+            memory = large["peak_megabytes"] / usual["peak_megabytes"]
             flat = memory <= MOST_MEMORY or not job.flat_memory
             growth = {"time": time, "memory": memory}
             yield way.name, growth | {"time_met": time <= MOST_TIME, "memory_met": flat}

@@ -31,13 +31,14 @@ def run_job(job: Job, sources: Sources, pythons: Mapping[str, str], scale: float
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         batches, origin = _write_batches(job, sources, counts, folder)
+        stored = {size: sum(f.stat().st_size for f in b.files()) for size, b in batches.items()}
         try:
             job.prepare(folder, sources)
             ways = {way.name: _time(job, way, Place(folder, batches), pythons) for way in job.ways}
         except Missing as missing:
             ways = {way.name: {"runs": {}, "missing": str(missing)} for way in job.ways}
     _fail_other_results(ways)
-    return {"input": origin, "unit": job.unit, "counts": counts, "ways": ways}
+    return {"input": origin, "unit": job.unit, "counts": counts, "bytes": stored, "ways": ways}
 
 
 def _write_batches(

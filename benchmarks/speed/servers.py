@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.speed.clients import Address, connect
-from benchmarks.timing import Failed
+from benchmarks.timing import Failed, cpu_seconds_once_idle
 from tests.serve.server import Server, wait_until
 
 # rspamd fetches lists and asks DNS however it is set up, so it runs where there is no network.
@@ -55,10 +55,13 @@ def rspamd(folder: Path) -> Iterator[Listening]:
         (local / f"{module}.conf").write_text("enabled = false;\n")
     (local / "options.inc").write_text('dns { nameserver = ["127.0.0.1"]; timeout = 0.001s; }\n')
     (folder / "rspamd.conf").write_text(_RSPAMD)
-    # Compiled rules are kept beside the folder, so that only the first start has to make them.
     places = {"LOCAL_CONFDIR": folder, "RUNDIR": folder, "DBDIR": folder.parent}
     command = [*OFFLINE, "rspamd", "--no-fork", "--insecure", "-c", folder / "rspamd.conf"]
     command += [f"--var={name}={path}" for name, path in places.items()]
+    # Its first start compiles its rules, which are kept for the job's later starts.
+    if not any(folder.parent.glob("*.hs")):
+        with _daemon(command, folder, "milter") as compiling:
+            cpu_seconds_once_idle(compiling.pid, quiet_seconds=3)
     with _daemon(command, folder, "http", "milter") as listening:
         yield listening
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
@@ -18,19 +19,21 @@ from benchmarks.speed import clients
 from benchmarks.speed.needs import Need
 from benchmarks.speed.servers import Listening
 from benchmarks.speed.work import Work
-from benchmarks.timing import Cost, Failed, cpu_seconds, peak_megabytes, run
+from benchmarks.timing import Cost, Failed, cpu_seconds, cpu_seconds_once_idle, peak_megabytes, run
 
 ONE, WARM_UP, USUAL, LARGE = "one", "warm-up", "usual", "ten times"
 SIZES = (ONE, USUAL, LARGE)
 
 _MOST_RUNS = 5
 _SECONDS_OF_REPEATS = 0.7
-_IDLE_SECONDS, _IDLE_SHARE = 0.1, 0.1
 
 
 class Batch(NamedTuple):
     count: int
     path: Path
+
+    def files(self) -> list[Path]:
+        return sorted(self.path.iterdir()) if self.path.is_dir() else [self.path]
 
 
 class Place(NamedTuple):
@@ -52,14 +55,15 @@ Timing = tuple[str, Cost, Work]
 
 
 @dataclass(frozen=True)
-class Way:
+class Way(ABC):
     name: str
     sizes: Sequence[str] = field(default=SIZES, kw_only=True)
     needs: Need | None = field(default=None, kw_only=True)
     is_peer: bool = field(default=False, kw_only=True)
 
+    @abstractmethod
     def time(self, place: Place) -> Iterator[Timing]:
-        raise NotImplementedError
+        """The size, the cost and the work of each run."""
 
     def as_peer(self, needs: Need | None = None, sizes: Sequence[str] = SIZES) -> "Way":
         return replace(self, is_peer=True, needs=needs, sizes=sizes)
@@ -86,9 +90,9 @@ class Command(Way):
             yield size, *min(runs, key=lambda timed: timed[0])
 
     def once(self, place: Place, size: str, **values: str) -> tuple[Cost, Work]:
-        path, home = place.batches[size].path, place.new_folder()
-        words, printed = place.words(self.template, input=path, **values), place.folder / "printed"
-        piped = min(path.iterdir()) if self.piped else None
+        batch, home, printed = place.batches[size], place.new_folder(), place.folder / "printed"
+        words = place.words(self.template, input=batch.path, **values)
+        piped = batch.files()[0] if self.piped else None
         cost = run(words, stdin=piped, stdout=printed, environment=_environment(home))
         return cost, self.count(printed.read_bytes())
 
@@ -116,7 +120,7 @@ class OnCluster(Command):
         yield LARGE, cost, work | {name: round(seconds, 2) for name, seconds in spent.items()}
 
 
-Running = tuple[int, Callable[[Path], Work]]
+Running = tuple[int, Callable[[Batch], Work]]
 """A process, and how to hand it a batch."""
 
 
@@ -124,29 +128,21 @@ Running = tuple[int, Callable[[Path], Work]]
 class Resident(Way):
     """A process that stays loaded. One item counts its start; the other sizes follow a warm-up."""
 
+    @abstractmethod
     def started(self, place: Place) -> AbstractContextManager[Running]:
-        raise NotImplementedError
+        """Start the process, and stop it afterwards."""
 
     def time(self, place: Place) -> Iterator[Timing]:
         spent, since = 0.0, time.perf_counter()
         with self.started(place) as (pid, hand_over):
             for size, batch in place.batches.items():
                 if size == WARM_UP or size in self.sizes:
-                    work = hand_over(batch.path)
+                    work = hand_over(batch)
                     wall = time.perf_counter() - since
-                    before, spent = spent, self.settled(pid)
+                    before, spent = spent, cpu_seconds_once_idle(pid)
                     if size != WARM_UP:
                         yield size, Cost(spent - before, wall, peak_megabytes([pid])), work
                     since = time.perf_counter()
-
-    def settled(self, pid: int) -> float:
-        """Its CPU time once it is idle, since it may still be compiling or recording."""
-        spent = cpu_seconds([pid])
-        while True:
-            time.sleep(_IDLE_SECONDS)
-            before, spent = spent, cpu_seconds([pid])
-            if spent - before < _IDLE_SECONDS * _IDLE_SHARE:
-                return spent
 
 
 @dataclass(frozen=True)
@@ -157,8 +153,8 @@ class Call(Resident):
 
     @contextmanager
     def started(self, place: Place) -> Iterator[Running]:
-        def hand_over(path: Path) -> Work:
-            os.write(process.stdin.fileno(), b"%b\n" % bytes(path))
+        def hand_over(batch: Batch) -> Work:
+            os.write(process.stdin.fileno(), b"%b\n" % bytes(batch.path))
             if not (answer := process.stdout.readline()):
                 raise Failed((home / "log").read_text())
             return json.loads(answer)
@@ -183,10 +179,10 @@ class Served(Resident):
 
     @contextmanager
     def started(self, place: Place) -> Iterator[Running]:
-        def hand_over(path: Path) -> Work:
-            files = sorted(path.iterdir()) if path.is_dir() else [path]
+        def hand_over(batch: Batch) -> Work:
+            items = [file.read_bytes() for file in batch.files()]
             client = partial(self.client, listening.addresses[self.protocol])
-            return clients.send_all(client, [file.read_bytes() for file in files], self.at_once)
+            return clients.send_all(client, items, self.at_once)
 
         with self.server(place.new_folder()) as listening:
             yield listening.pid, hand_over

@@ -28,7 +28,7 @@ LINKS = next(job for job in JOBS if job.name == "links")
 def report_of(*ways):
     job = replace(LINKS, usual=2, ways=ways, targets=[])
     record = run_job(job, Sources(), {})
-    record |= check(job, record["ways"]) | {"machine": "a machine"}
+    record |= check(job, record) | {"machine": "a machine"}
     return record["ways"], report.tables({"links": record})
 
 
@@ -66,7 +66,7 @@ def test_misses_are_found():
 
     ways = {way.name: runs((1, 100), (10, 100)) for way in LINKS.ways}
     ways |= {"Python": runs((1, 100), (12, 150)), "scikit-learn": runs((3, 100), (29, 100))}
-    found = check(LINKS, ways)
+    found = check(LINKS, {"ways": ways, "bytes": {USUAL: 100, LARGE: 1000}})
     assert [target["met"] for target in found["targets"]] == [True, False]
     met = {name: (one["time_met"], one["memory_met"]) for name, one in found["growth"].items()}
     assert met == {"command line": (True, True), "Python": (False, False), "HTTP": (True, True)}
