@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from tellwhy.detect.network import scene
+from tellwhy.detect.network import detector, scene
 from tests.scale import samples
 
 
@@ -24,6 +24,7 @@ def scan_with_the_callers_site(tellwhy, folder, home, monkeypatch, *workers):
 def scan_traffic_by_host(tellwhy, folder, home, monkeypatch, *workers):
     scan = ["scan", samples.write_traffic(folder / "conn.log"), "--format", "jsonl"]
     monkeypatch.setattr(scene, "SHARE_ROWS", 3200)
+    monkeypatch.setattr(detector, "FEWEST_FLOWS_TO_SHARE", 0)
     alone = tellwhy(*scan)
     monkeypatch.setattr(scene.Scene, "share", None)  # Only a worker can take a share now.
     shared = tellwhy(*scan, *workers)

@@ -34,6 +34,9 @@ from tellwhy.detect.network.uploads import find_uploads
 from tellwhy.read.network.addresses import address_text
 from tellwhy.read.network.traffic import Traffic
 
+FEWEST_FLOWS_TO_SHARE = 4_000_000
+"""With fewer, sending the tables to workers takes longer than searching them."""
+
 _FEWEST_REPEATS = 10
 
 Search = Callable[[Scene], Iterator[Finding]]
@@ -59,7 +62,7 @@ def _findings(scene: Scene) -> Iterator[Finding]:
         for search, host in ((_of_sources, "src"), (_of_targets, "dst"))
         for rows in rows_by_host(flows[host])
     ]
-    mapper: Mapper = scene.knowledge.mapper if len(searches) > 2 else map
+    mapper: Mapper = scene.knowledge.mapper if flows.height >= FEWEST_FLOWS_TO_SHARE else map
     return chain.from_iterable(mapper(partial(_run, scene), [*searches, _of_the_whole]))
 
 
