@@ -48,6 +48,11 @@ def test_traffic_with_what_a_feed_names(feed, traffic, host, verdict, said):
     assert said in reason and "The threat list “c2” names" in reason
 
 
+def test_the_advice_is_about_the_machine_and_not_about_a_file(feed):
+    shown = CliRunner().invoke(main, ["scan", "-"], input=log([Flow(dst=ADDRESS)])).output
+    assert "Ask whoever runs this machine" in shown
+
+
 def test_knocks_other_ports_and_other_pages_of_a_listed_host_are_not_flagged(feed):
     knock, other_port = probe(src=ADDRESS, dst=SERVER), Flow(dst="45.9.148.9")
     assert hosts_in([knock, other_port, lookup(0, f"not-{DOMAIN}")]) == {}

@@ -43,6 +43,7 @@ _ADVICE_BY_CATEGORY = {
     "machine off the network and block the destination.",
     "anomaly": "Ask whoever runs this machine whether the activity is expected.",
 }
+_OF_MESSAGES_AND_FILES = ("phishing", "fraud", "spam", "malware")
 _ADVICE_FOR_A_MACHINE = (
     "Ask whoever runs this machine whether the activity is theirs. If it is not, take the machine "
     "off the network, keep its logs, and reset the passwords that were used on it."
@@ -82,7 +83,7 @@ def advice(result: Result) -> str:
         return "" if outcome(result) == "benign" else _ADVICE_WHEN_UNREAD
     if result.kind == "url":
         return _ADVICE_FOR_A_LINK
-    if result.kind in ("log", "host") and result.category == "malware":
+    if result.kind in ("traffic", "log", "host") and result.category in _OF_MESSAGES_AND_FILES:
         return _ADVICE_FOR_A_MACHINE
     if result.verdict == "suspicious" and result.category == "phishing":
         return _ADVICE_WHEN_IN_DOUBT.get(result.kind, _ADVICE_BY_CATEGORY["phishing"])
