@@ -13,6 +13,7 @@ from tests.serve.server import TOKEN
 from tests.serve.stored import decided, rows
 
 MAILBOX = (EXAMPLES / "inbox.mbox").read_bytes()
+TRACE = b'openat(AT_FDCWD, "/etc/hosts", O_RDONLY) = 3\n' * 5
 RULE = "- {id: own.mira, kind: mail, when: {sender.name: {contains: mira}}, floor: malicious}"
 
 
@@ -21,7 +22,7 @@ def scanned(data, *options):
     return CliRunner().invoke(main, ["scan", "-", "--format", "jsonl", *options], data).stdout
 
 
-@pytest.mark.parametrize("data", [PHISHING, LETTER, b"%PDF-1.4 cut off", b"\x00\x01\x02"])
+@pytest.mark.parametrize("data", [PHISHING, LETTER, b"%PDF-1.4 cut off", b"\x00\x01\x02", TRACE])
 def test_scan_answers_as_the_command_does_and_stores_nothing(client, service, data):
     assert client.post("/v1/scan", content=data).text == scanned(data)
     assert client.post("/v1/scan?explain=true", content=data).text == scanned(data, "--explain")

@@ -132,7 +132,7 @@ def test_a_wrong_call_learns_nothing(run, tmp_path, home):
     for arguments, message in (
         ((), "Give --legitimate"),
         (("--legitimate", "--unwanted", inbox), "needs some mail"),
-        (("--legitimate", inbox, "--unwanted", tmp_path / "typo"), "does not exist"),
+        (("--legitimate", inbox, "--unwanted", tmp_path / "typo"), "no file or folder named"),
         (("--legitimate", inbox, "--unwanted", empty), "no mail is in"),
         (("--legitimate", inbox, "--unwanted", inbox), "given as both"),
     ):

@@ -1,5 +1,6 @@
 """The routes that scripts call. All but `/health` want the token."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
@@ -37,9 +38,7 @@ class _Options(msgspec.Struct, frozen=True):
         Literal["url", "text"] | None,
         msgspec.Meta(description="Read each line as one link, or as one text message."),
     ] = None
-    explain: Annotated[bool, msgspec.Meta(description="Give the reasons for benign items too.")] = (
-        False
-    )
+    explain: Annotated[bool, msgspec.Meta(description="Give reasons for benign items too.")] = False
 
 
 (_RESULT,), SCHEMAS = msgspec.json.schema_components(
@@ -161,7 +160,11 @@ async def _body(request: Request) -> bytes:
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         detail = "Send the file itself as the body, as `curl --data-binary @FILE` does."
         raise HTTPException(415, detail)
-    return await request.body()
+    # `request.body` would hold the pieces and the whole at once.
+    body = io.BytesIO()
+    async for piece in request.stream():
+        body.write(piece)
+    return body.getvalue()
 
 
 def _scan_each(service: Service, explain: bool, uploads: Sequence[_Upload]) -> list[Result | str]:

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from tellwhy.core.errors import TellwhyError
+from tellwhy.core.errors import TellwhyError, Unreadable
+from tellwhy.read.formats import cause_of
 from tellwhy.read.inputs import read_input
 from tellwhy.scanner.tree import TreeScanner
 from tellwhy.serve.settings import ServiceSettings
@@ -48,9 +49,10 @@ def _note_failure(error: Exception) -> str:
     """A damaged model must cost only the items that need it, and its path is not for senders."""
     if isinstance(error, TellwhyError):
         _log.error("An item was not scanned: %s", error)
-    else:
+        return "the scanner failed, and the server's log says why"
+    if not isinstance(error, Unreadable):
         _log.error("An item was not scanned.", exc_info=error)
-    return "the scanner failed, and the server's log says why"
+    return cause_of(error)
 
 
 def stamp(home: Home) -> object:
