@@ -141,6 +141,11 @@ def test_packing_acts_away_changes_no_result(monkeypatch):
     assert whole.complete and "and 1 more like it" in whole.children[0].reasons[0].evidence
 
 
+def test_a_journal_under_the_name_of_one_of_zeeks_logs_is_still_a_journal(tmp_path):
+    (tmp_path / "cluster.log").write_text(LAYOUTS["journal"])
+    assert list(hosts(tellwhy.scan(tmp_path / "cluster.log"))) == [OUTSIDER]
+
+
 def test_events_without_their_fields_are_not_cleared():
     assert not scan(json.dumps([get_winevent(e) | TYPE_NAMES for e in LOGONS])).complete
 

@@ -38,7 +38,8 @@ def recognise(head: bytes, name: str) -> Format | None:
     if ZEEK_HEADER.match(text) or _ZEEK_REPORT.fullmatch(name):
         return ZEEK_LOG
     if is_json(text):
-        if _ZEEK_CONNECTION.search(text) or _ZEEK_SIDE_LOG.fullmatch(name):
+        is_side_log = _ZEEK_SIDE_LOG.fullmatch(name) and ('"ts"' in text or '.zeek"' in text)
+        if is_side_log or _ZEEK_CONNECTION.search(text):
             return ZEEK_LOG
         is_event = _EVE.search(text) or ('"event_type"' in text and '"flow_id"' in text)
         return EVE_LOG if is_event and '"timestamp"' in text else None
