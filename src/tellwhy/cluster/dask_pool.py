@@ -31,6 +31,8 @@ _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}
 class DaskPool:
     """The scheduler gives the calls of a worker that dies to the others."""
 
+    shares = 2
+
     def __init__(self, address: str) -> None:
         if not _ADDRESS.fullmatch(address):
             raise TellwhyError(f"{address!r} is no scheduler's address, such as tcp://host:8786.")

@@ -32,6 +32,8 @@ _START = (
 class LocalPool:
     """A process starts when first needed. One that dies is replaced, and its call repeated."""
 
+    shares = 16
+
     def __init__(self, size: int) -> None:
         self.size = size
         self._threads = ThreadPoolExecutor(size)

@@ -15,11 +15,14 @@ from tellwhy.read.storage import Entry
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-_CALLS_PER_WORKER = 3
+_CALLS_AHEAD_PER_WORKER = 3
 
 
 class Pool(Protocol):
     """Processes that call packed functions on packed lists of items, and outlive one another."""
+
+    shares: int
+    """How many calls of a list each worker gets. More even out the work, and each has a cost."""
 
     @property
     def size(self) -> int: ...
@@ -89,7 +92,7 @@ class Workers:
         """
         if not self._pool:
             return map(function, items)
-        most_calls = self._pool.size * _CALLS_PER_WORKER or 1
+        most_calls = self._pool.size * self._pool.shares or 1
         per_call = math.ceil(len(items) / most_calls) if isinstance(items, Sequence) else 1
         return self._map(self._pool, function, iter(items), per_call)
 
@@ -104,7 +107,7 @@ class Workers:
         try:
             while share := list(islice(items, per_call)):
                 calls.append(pool.submit(handle, pack(share)))
-                if len(calls) > pool.size * _CALLS_PER_WORKER:
+                if len(calls) > pool.size * _CALLS_AHEAD_PER_WORKER:
                     yield from pickle.loads(pool.answer(calls.popleft()))
             while calls:
                 yield from pickle.loads(pool.answer(calls.popleft()))
