@@ -17,6 +17,8 @@ from benchmarks.cluster import Cluster
 from tellwhy import TellwhyError, Workers
 from tellwhy.cli import scan as command
 from tellwhy.cluster import resuming
+from tellwhy.read import items
+from tellwhy.read.inputs import find, read_found, storage_of
 from tests.scale import samples
 from tests.scale.jobs import SCANS, SEARCHES
 from tests.scale.seaweed import client_settings, seaweed
@@ -66,7 +68,26 @@ def test_a_cluster_gives_what_one_process_does(job, tellwhy, tmp_path, home, mon
     job(tellwhy, tmp_path, home, monkeypatch, "--cluster", cluster.address)
 
 
-def test_workers_get_the_callers_rules_and_models(tellwhy, tmp_path, home, cluster):
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_files_that_workers_cannot_see_are_sent_to_them(tellwhy, tmp_path, monkeypatch, cluster):
+    folder = samples.write_mixed_folder(tmp_path / "mixed")
+    samples.write_traffic(folder / "inner" / "conn.log")
+    monkeypatch.chdir(tmp_path)
+    scan = ["scan", "mixed", "--format", "jsonl"]
+    alone = tellwhy(*scan).stdout
+    assert tellwhy(*scan, "--cluster", cluster.address).stdout == alone
+    # To each process, this is its own working folder.
+    scan[1] = "/proc/self/cwd/mixed"
+    sent = tellwhy(*scan, "--cluster", cluster.address).stdout
+    assert sent.replace("/proc/self/cwd/", "") == alone
+
+
+def test_even_short_work_reaches_every_worker(cluster):
+    with Workers(cluster=cluster.address) as workers:
+        assert len(set(workers.map(lambda _: os.getpid(), range(8)))) == 2
+
+
+def test_workers_get_the_callers_rules_and_models(tellwhy, tmp_path, home, monkeypatch, cluster):
     for name in ("yara", "rules"):
         (home / name).mkdir(parents=True)
     (home / "yara" / "own.yar").write_text('rule word { strings: $a = "xyzzy" condition: $a }')
@@ -75,6 +96,7 @@ def test_workers_get_the_callers_rules_and_models(tellwhy, tmp_path, home, clust
     (tmp_path / "note.txt").write_text("The word is xyzzy.")
     (tmp_path / "mail.eml").write_bytes(samples.MAILS[0])
     scan = ["scan", tmp_path / "note.txt", tmp_path / "mail.eml", "--model", model]
+    monkeypatch.setattr(items, "RUN_BYTES", 1)
     shared = tellwhy(*scan, "--format", "jsonl", "--cluster", cluster.address).stdout
     assert shared == tellwhy(*scan, "--format", "jsonl").stdout
     assert shared != tellwhy(*scan[:3], "--format", "jsonl").stdout
@@ -117,7 +139,8 @@ def test_a_scheduler_that_is_not_there_is_named(tellwhy, monkeypatch):
 
 
 @needs_s3
-def test_a_bucket_is_scanned_as_a_folder_is(tellwhy, tmp_path, s3, cluster):
+def test_a_bucket_is_scanned_as_a_folder_is(tellwhy, tmp_path, monkeypatch, s3, cluster):
+    monkeypatch.setattr("tellwhy.read.buckets._PAGE_KEYS", 3)
     folder = samples.write_mixed_folder(tmp_path / "mixed")
     samples.write_traffic(folder / "conn.log")
     s3.put(str(folder), "site/mixed", recursive=True)
@@ -155,6 +178,29 @@ def test_a_run_outlives_a_killed_worker_and_a_stop(tellwhy, tmp_path, monkeypatc
     alone = alone.with_columns(pl.col("source").str.replace(".*#", "s3://site/links.txt#"))
     assert pl.read_parquet(io.BytesIO(s3.cat("site/out.parquet"))).equals(alone)
     assert not s3.find("site/out.parquet.parts")
+
+
+@needs_s3
+def test_an_object_that_goes_costs_itself_and_one_that_changes_ends_the_run(s3):
+    s3.pipe({f"site/live/{name}": samples.MAILS[0] * 20 for name in "abcd"})
+    results = read_found(find("s3://site/live", None, storage_of("s3://")), None)
+    assert next(results).error is None
+    s3.rm_file("site/live/c")
+    s3.pipe("site/live/d", samples.MAILS[1] * 200)
+    assert [next(results).error for _ in "bc"] == [None, "no such object"]
+    with pytest.raises(TellwhyError, match="replaced"):
+        next(results)
+
+
+@needs_s3
+def test_the_upload_of_a_killed_run_is_removed(tellwhy, s3):
+    def uploads():
+        return s3.call_s3("list_multipart_uploads", Bucket="site").get("Uploads", [])
+
+    s3.call_s3("create_multipart_upload", Bucket="site", Key="again.csv")
+    assert uploads()
+    tellwhy("scan", samples.EXAMPLES / "mail", "--out", "s3://site/again.csv")
+    assert s3.exists("site/again.csv") and not uploads()
 
 
 @needs_s3

@@ -1,6 +1,8 @@
 """`--out`: Parquet, and runs that stop."""
 
 import json
+import subprocess
+import sys
 from itertools import islice
 
 import polars as pl
@@ -9,6 +11,21 @@ import pytest
 from tellwhy.cli import scan as command
 from tellwhy.cluster import resuming
 from tests.scale.samples import EXAMPLES, records, write_links, write_mailbox, write_traffic
+
+KILLED_AT_A_RENAME = """
+import os, sys
+from tellwhy.cli.main import main
+from tellwhy.cluster import resuming
+from tellwhy.read import items
+
+def die(event, paths):
+    if event == "os.rename" and str(paths[1]).endswith(sys.argv[1]):
+        os._exit(9)
+
+sys.addaudithook(die)
+resuming.PART_SECONDS, items.RUN_BYTES = 0, 10_000
+main(sys.argv[2:])
+"""
 
 
 @pytest.fixture
@@ -78,6 +95,28 @@ def test_what_was_found_before_the_stop_still_sets_the_status(tellwhy, stopped, 
     scan = ["--kind", "url", EXAMPLES / "links.txt", clean, "--out", tmp_path / "out.jsonl"]
     stopped(2, *scan)
     assert (tellwhy("scan", *scan).exit_code, tellwhy("scan", *scan[:2], clean).exit_code) == (1, 0)
+
+
+@pytest.mark.parametrize("moment", ["part", "whole"])
+def test_a_run_killed_while_it_writes_leaves_nothing_behind(tellwhy, tmp_path, moment):
+    out = tmp_path / "results" / "out.jsonl"
+    scan = ["scan", "--kind", "url", write_links(tmp_path / "links.txt"), "--out", out]
+    target = {"part": "00000003.part", "whole": out.name}[moment]
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_A_RENAME, target, *scan])
+    assert killed.returncode == 9 and list(out.parent.rglob(f".{target}.*"))
+    assert "Resuming after" in tellwhy(*scan).stderr
+    assert out.read_bytes() == tellwhy(*scan[:4], "--format", "jsonl").stdout_bytes
+    assert list(out.parent.iterdir()) == [out]
+
+
+def test_what_is_not_yet_scanned_may_change(tellwhy, stopped, tmp_path):
+    (tmp_path / "mail").mkdir()
+    write_mailbox(tmp_path / "mail" / "2025.mbox")
+    scan = [tmp_path / "mail", "--format", "csv"]
+    stopped(3, *scan, "--out", tmp_path / "out")
+    write_mailbox(tmp_path / "mail" / "2026.mbox", 20)
+    assert "Resuming after" in tellwhy("scan", *scan, "--out", tmp_path / "out").stderr
+    assert (tmp_path / "out").read_bytes() == tellwhy("scan", *scan).stdout_bytes
 
 
 @pytest.mark.parametrize("change", ["input", "option", "settings", "part"])
