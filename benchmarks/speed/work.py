@@ -1,8 +1,9 @@
 """Counts the work that a run did, from what it printed, so that a failure cannot pass as fast."""
 
 import json
+import re
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 Work = dict[str, Any]
@@ -31,6 +32,13 @@ def results_and_checksum(printed: bytes) -> Work:
 
 def lines(printed: bytes) -> Work:
     return {"done": printed.count(b"\n")}
+
+
+def reported(pattern: bytes) -> Callable[[bytes], Work]:
+    """Counts by adding up the numbers that a pattern finds in a command's own report."""
+    return lambda printed: {
+        "done": sum(int(n.replace(b",", b"")) for n in re.search(pattern, printed).groups())
+    }
 
 
 def trained(summary: Mapping[str, Any]) -> Work:
