@@ -50,6 +50,7 @@ class Out:
             raise TellwhyError(f"Cannot write the results to {self._path}: {cause}.") from error
 
     def _join(self, parts: Parts) -> None:
+        self._storage.discard_drafts(self._path)
         with self._storage.writing(self._path) as stream:
             if self._format == "parquet":
                 from tellwhy.report.parquet import write_parquet

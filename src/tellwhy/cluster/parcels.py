@@ -5,9 +5,10 @@ Where the cuts fall depends on the inputs alone, so that any number of workers c
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby, islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from zlib import crc32
 
 from tellwhy.cluster import ranges
@@ -22,7 +23,7 @@ from tellwhy.read.inputs import Found, in_memory
 from tellwhy.read.items import Item
 from tellwhy.read.mail import MAILBOX, mbox
 from tellwhy.read.source import Source
-from tellwhy.read.storage import Entry, fetched, without_data
+from tellwhy.read.storage import Entry, Storage, fetched, without_data
 from tellwhy.scanner.tree import batches
 
 
@@ -31,25 +32,29 @@ class Parcel(NamedTuple):
 
     read: Callable[[], Iterable[Artifact]]
     identity: object
-    """Differs between two runs unless they would read the same. It has a `repr` that shows it."""
+    """Its `repr` is the same in two runs only if they read the same."""
     stays: bool = False
     """Whether only the caller can do it."""
 
 
 def cut(inputs: Sequence[Found], kind: str | None, workers: Workers) -> Iterator[Parcel]:
     """Parcels that hold what `read_found` gives for the inputs, in its order."""
-    for storage, group in groupby(inputs, lambda found: getattr(found, "storage", None)):
-        found = list(group)
+    for storage, group in groupby(inputs, _storage_of):
         if storage is None:
-            yield from _read_here((link for link in found if isinstance(link, Artifact)), ())
+            yield from _read_here(cast("Iterator[Artifact]", group), ())
         else:
-            entries = [entry for entry in found if isinstance(entry, Entry)]
+            entries = cast("list[Entry]", list(group))
             carried = storage is DISK and not workers.see(entries)
             only = entries[0].path if len(inputs) == 1 else None
             yield from _Cutter(kind, workers, carried, only).parcels(entries)
 
 
-class _Cutter(NamedTuple):
+def _storage_of(found: Found) -> Storage | None:
+    return found.storage if isinstance(found, Entry) else None
+
+
+@dataclass(frozen=True)
+class _Cutter:
     """Cuts the inputs of one storage. Workers that can reach it also survey it."""
 
     kind: str | None

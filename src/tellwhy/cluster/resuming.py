@@ -26,7 +26,7 @@ Scan = Callable[[Iterable[Parcel]], Iterable[list[Scanned]]]
 _Done = tuple[bytes, list[Scanned]]
 """A digest of the inputs up to the end of a parcel, and that parcel's batches."""
 
-_PART_BYTES = 32 * MEGABYTE
+_PART_BYTES = 16 * MEGABYTE
 _PART_NAME = re.compile(r"\d{8}\.part")
 
 
@@ -69,6 +69,7 @@ class Parts:
         self._place = last if last and last.parcels else _Place(settings)
         if self._place.settings != settings:
             raise self._refusal("the options, settings, rules, lists or models have changed")
+        storage.discard_drafts(self._path(len(names)))
 
     @property
     def tally(self) -> Tally:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from glob import escape
 from pathlib import Path
 from typing import BinaryIO
 
@@ -26,4 +27,10 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
         # Only now, since Windows cannot rename an open file.
         draft.replace(path)
     finally:
+        draft.unlink(missing_ok=True)
+
+
+def discard_drafts(path: Path) -> None:
+    """Remove what is left of `replacing` in a process that was killed."""
+    for draft in path.parent.glob(f".{escape(path.name)}.{'[0-9a-f]' * 8}"):
         draft.unlink(missing_ok=True)

@@ -87,7 +87,6 @@ class Buckets:
     @contextmanager
     def writing(self, path: str) -> Iterator[BinaryIO]:
         with _reaching(path):
-            _abort_uploads(path)
             stream = _filesystem().open(self.real(path), "wb")
             try:
                 yield stream
@@ -96,6 +95,15 @@ class Buckets:
                 stream.discard()
                 raise
             stream.close()
+
+    def discard_drafts(self, path: str) -> None:
+        """The pieces of an unfinished upload are in no listing, but are kept and charged for."""
+        bucket, key = _split(path)
+        with _reaching(path), suppress(OSError):  # Not all keys may do this.
+            listed = _filesystem().call_s3("list_multipart_uploads", Bucket=bucket, Prefix=key)
+            for upload in listed.get("Uploads", ()):
+                if upload["Key"] == key:
+                    _call("abort_multipart_upload", path, UploadId=upload["UploadId"])
 
     def remove(self, path: str) -> None:
         with _reaching(path):
@@ -124,16 +132,6 @@ def _page(folder: str, **arguments: Any) -> Any:
     return _filesystem().call_s3(
         "list_objects_v2", Bucket=bucket, Prefix=prefix, Delimiter="/", **arguments
     )
-
-
-def _abort_uploads(path: str) -> None:
-    """The pieces of an unfinished upload are in no listing, but are kept and charged for."""
-    bucket, key = _split(path)
-    with suppress(OSError):  # Not all keys may do this.
-        listed = _filesystem().call_s3("list_multipart_uploads", Bucket=bucket, Prefix=key)
-        for upload in listed.get("Uploads", ()):
-            if upload["Key"] == key:
-                _call("abort_multipart_upload", path, UploadId=upload["UploadId"])
 
 
 @cache

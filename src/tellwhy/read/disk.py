@@ -5,11 +5,10 @@ import stat
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from glob import escape
 from pathlib import Path
 from typing import BinaryIO
 
-from tellwhy.core.drafts import replacing
+from tellwhy.core.drafts import discard_drafts, replacing
 from tellwhy.read.formats import cause_of
 from tellwhy.read.source import NAMELESS
 from tellwhy.read.storage import Entry
@@ -74,9 +73,10 @@ class Disk:
     def writing(self, path: str) -> AbstractContextManager[BinaryIO]:
         final = Path(self.real(path))
         final.parent.mkdir(parents=True, exist_ok=True)
-        for draft in final.parent.glob(f".{escape(final.name)}.{'[0-9a-f]' * 8}"):
-            draft.unlink(missing_ok=True)
         return replacing(final)
+
+    def discard_drafts(self, path: str) -> None:
+        discard_drafts(Path(self.real(path)))
 
     def remove(self, path: str) -> None:
         os.unlink(path)

@@ -55,7 +55,10 @@ class Storage(Protocol):
         """The content of each, or None where opening it will tell what is wrong."""
 
     def writing(self, path: str) -> AbstractContextManager[BinaryIO]:
-        """A file that takes the path only once it is whole. Earlier drafts of it are removed."""
+        """A file that takes the path only once it is whole."""
+
+    def discard_drafts(self, path: str) -> None:
+        """Remove what is left of `writing` in a process that was killed."""
 
     def remove(self, path: str) -> None:
         """Delete a file, and its folder if that leaves it empty."""
