@@ -9,7 +9,9 @@ from collections import deque
 from queue import SimpleQueue
 from typing import BinaryIO
 
-from tellwhy.cluster.packing import FUNCTIONS_KEPT, Packed, pack
+import cloudpickle
+
+from tellwhy.cluster.packing import FUNCTIONS_KEPT, Packed
 
 _Request = tuple[Packed | int, bytes]
 """A new function or the place of a kept one, and the items."""
@@ -31,13 +33,14 @@ def serve() -> None:
             functions.append(function)
         else:
             function = functions[function]
+        answer: bytes | Exception
         try:
-            answer = pack(function.call(items))
+            answer = function.call(items)
         except Exception as error:
             error.add_note(f"In a worker:\n{''.join(traceback.format_tb(error.__traceback__))}")
-            answer = pack(error)
+            answer = error
         try:
-            replies.write(answer)
+            cloudpickle.dump(answer, replies)
             replies.flush()
         except OSError:
             os._exit(0)
