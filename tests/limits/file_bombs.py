@@ -76,7 +76,10 @@ FILES_PAST_A_LIMIT = {
     "large.rtf": (lambda: rb"{\rtf1 " + b"a" * 33 * MB, "32 MB"),
     "listing.zip": (_long_listing, "24 MB"),
     "listing.7z": (_many_listed, "200,000 members"),
-    "deep.pdf": (lambda: b"%PDF-1.7\n1 0 obj\n<</JS" + b"[" * 200_000 + b"\nendobj", "limit of 100"),
+    "deep.pdf": (
+        lambda: b"%PDF-1.7\n1 0 obj\n<</JS" + b"[" * 200_000 + b"\nendobj",
+        "limit of 100",
+    ),
     "hungry.pdf": (lambda: _pdf_with_files(1, 300), "450 MB"),
     "output.pdf": (lambda: _pdf_with_files(30, 10), "200 MB"),
     "frames.gif": (_many_frames, "500 million"),

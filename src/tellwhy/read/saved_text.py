@@ -19,6 +19,12 @@ def encoding_of(head: bytes) -> str:
     return (found["encoding"] or "utf-8").lower()
 
 
+def as_text(data: bytes) -> str:
+    """Lines that may have come from different programs, so that each has its own encoding."""
+    lines = as_utf8(data).splitlines(keepends=True)
+    return "".join(line.decode(encoding_of(line), "replace") for line in lines)
+
+
 def text_stream(source: Source) -> io.TextIOWrapper:
     """The whole of a file as text, with plain line feeds."""
     return io.TextIOWrapper(source.stream, encoding_of(source.head), "replace")

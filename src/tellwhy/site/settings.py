@@ -16,7 +16,7 @@ from tellwhy.core.errors import TellwhyError
 from tellwhy.core.knowledge import Listed, Settings
 from tellwhy.detect.url.link_keys import host_named, is_public_suffix, key_of, listed_link
 from tellwhy.read.mail.addresses import read_sender
-from tellwhy.read.saved_text import encoding_of
+from tellwhy.read.saved_text import as_text
 
 Shape = TypeVar("Shape")
 
@@ -47,7 +47,7 @@ def _read(path: Path, interpret: Callable[[dict[str, Any]], Shape]) -> Shape:
 
 
 def _parse(data: bytes) -> dict[str, Any]:
-    lines = re.split(r"\r\n?|\n", data.decode(encoding_of(data), "replace"))
+    lines = re.split(r"\r\n?|\n", as_text(data))
     try:
         return tomllib.loads("\n".join(lines))
     except tomllib.TOMLDecodeError as error:
