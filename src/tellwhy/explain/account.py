@@ -1,10 +1,11 @@
 """Explanations in the one shape that `explain` prints, whatever the model and the method."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import msgspec
 import numpy as np
 
+from tellwhy.core.progress import StepProgress
 from tellwhy.core.scores import Floats
 from tellwhy.explain.importance import permutation_importance
 from tellwhy.explain.local import Explanation
@@ -91,7 +92,7 @@ def of_rows(model: Model, found: Explanation) -> Account:
 
 
 def by_permutation(
-    model: Model, features: Floats, truth: Indices, seed: int, progress: Callable[[int, int], None]
+    model: Model, features: Floats, truth: Indices, seed: int, progress: StepProgress
 ) -> Account:
     """How far the model's accuracy falls when each column is shuffled."""
     falls = permutation_importance(

@@ -1,9 +1,8 @@
 """Permutation importance: how much worse a model does when one feature is shuffled."""
 
-from collections.abc import Callable
-
 import numpy as np
 
+from tellwhy.core.progress import StepProgress
 from tellwhy.core.scores import Floats
 from tellwhy.learn.model import Predictor
 from tellwhy.learn.predictors.arrays import Integers, group_membership
@@ -17,7 +16,7 @@ def permutation_importance(
     feature_groups: Integers | None = None,
     repeats: int = 5,
     random_state: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: StepProgress | None = None,
 ) -> Floats:
     """Each feature's mean fall in balanced accuracy. The columns of a group move together."""
     membership = group_membership(feature_groups, X.shape[1])

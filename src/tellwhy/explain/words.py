@@ -1,11 +1,12 @@
 """SHAP and LIME for a network of texts: the features are words, present or left out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
+from tellwhy.core.progress import StepProgress
 from tellwhy.core.scores import Floats
 from tellwhy.explain.account import Account, Share, of_row, strongest_first
 from tellwhy.explain.local import lime, shap_values
@@ -59,7 +60,7 @@ def of_texts(
     texts: Sequence[str],
     method: str,
     seed: int,
-    progress: Callable[[int, int], None],
+    progress: StepProgress,
 ) -> Account:
     """The mean size of each word's share, a text without the word counting as 0."""
     sizes: dict[str, float] = defaultdict(float)

@@ -1,7 +1,5 @@
 """What selection and tuning share: the inner folds on which they judge their candidates."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
@@ -10,9 +8,6 @@ from tellwhy.core.scores import Floats
 from tellwhy.learn.estimators.base import number_rows
 from tellwhy.learn.metrics import Indices
 from tellwhy.learn.splits import Folds, folds, subsample
-
-Progress = Callable[[int, int], None]
-"""Told how many steps are done, and how many there will be."""
 
 
 def inner_folds(

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from tellwhy.core.progress import quietly
 from tellwhy.core.scores import Floats
 from tellwhy.learn import splits
 from tellwhy.learn.columns import as_table, encoded_batches, model_inputs, require_column
@@ -17,7 +18,7 @@ from tellwhy.learn.estimators.base import draw_seed, number_classes
 from tellwhy.learn.fitting import fit_model
 from tellwhy.learn.labels import Labelling, benign_class
 from tellwhy.learn.preparation import Rows, without_copies
-from tellwhy.learn.recipe import TABLE, Recipe, quietly
+from tellwhy.learn.recipe import TABLE, Recipe
 from tellwhy.learn.screening import screen
 from tellwhy.learn.words import Words
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.mapping import Mapper
+from tellwhy.core.progress import Progress
 from tellwhy.learn.columns import feature_groups
 from tellwhy.learn.estimators import MODEL_NAMES, Classifier, available_models, make_estimator
 from tellwhy.learn.labels import UNKNOWN_ATTACK, Labelling
@@ -17,7 +18,7 @@ from tellwhy.learn.model import Model
 from tellwhy.learn.normal_rows import NormalRows, WithNormalRows
 from tellwhy.learn.notes import Notes
 from tellwhy.learn.preparation import Prepared, Rows, balanced, prepare, without_outliers
-from tellwhy.learn.recipe import TABLE, Progress, Recipe
+from tellwhy.learn.recipe import TABLE, Recipe
 from tellwhy.learn.selection import FeatureSelector
 from tellwhy.learn.text_networks.choices import BASES, REPAIRED, SMALL_NETWORKS
 from tellwhy.learn.text_networks.fitting import checked_settings, fit_network, wants_network

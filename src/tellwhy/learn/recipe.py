@@ -1,13 +1,10 @@
 """The choices that one training run makes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from tellwhy.core.errors import TellwhyError
-
-Progress = Callable[[str, int, int], None]
-"""Told the name of a step, how much of it is done, and out of how much: 0 if unknown."""
 
 TABLE = "table"
 """The kind of a model that `scan` has no use for."""
@@ -20,10 +17,6 @@ CHOICES = {
     "balance": ("weights", "undersample"),
     "classes": ("two", "family", "all"),
 }
-
-
-def quietly(step: str, done: int, total: int) -> None:
-    """Show no progress."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from tellwhy.core.mapping import Mapper
+from tellwhy.core.progress import Progress
 from tellwhy.learn import splits
 from tellwhy.learn.assessment import Assessment, assess
 from tellwhy.learn.dataset import Dataset, Division, check_size, divide
@@ -16,7 +17,7 @@ from tellwhy.learn.metrics import Indices
 from tellwhy.learn.model import Model
 from tellwhy.learn.notes import Notes
 from tellwhy.learn.preparation import Rows, without_copies
-from tellwhy.learn.recipe import Progress, Recipe
+from tellwhy.learn.recipe import Recipe
 
 _FEW_TEST_ROWS = 30
 

@@ -12,8 +12,9 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import ParameterGrid
 
 from tellwhy.core.mapping import Mapper
+from tellwhy.core.progress import StepProgress
 from tellwhy.core.scores import Floats
-from tellwhy.learn.candidates import Progress, inner_folds
+from tellwhy.learn.candidates import inner_folds
 from tellwhy.learn.estimators.base import Classifier, number_classes
 from tellwhy.learn.predictors.arrays import Integers
 from tellwhy.learn.splits import Folds
@@ -88,7 +89,7 @@ def tune(
     groups: ArrayLike | None = None,
     sample_weight: Floats | None = None,
     random_state: int = 0,
-    progress: Progress | None = None,
+    progress: StepProgress | None = None,
     mapper: Mapper = map,
 ) -> Tuning:
     """Try the estimator's own settings and the whole grid, or `trials` in all at random.

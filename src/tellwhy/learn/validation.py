@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.progress import Progress
 from tellwhy.core.scores import Floats, threshold_at
 from tellwhy.learn import splits
 from tellwhy.learn.metrics import Indices, confusion_matrix, label_scores, per_class
 from tellwhy.learn.model import Model, Thresholds
 from tellwhy.learn.preparation import Prepared
-from tellwhy.learn.recipe import Progress
 
 Fit = Callable[[Prepared], Model]
 

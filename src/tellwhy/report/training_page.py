@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from scipy.stats import rankdata
 
+from tellwhy.core.progress import Progress
 from tellwhy.core.scores import Floats
 from tellwhy.explain import account, model_plots, plots, words
 from tellwhy.explain.local import Explanation, shap_values
@@ -18,7 +19,6 @@ from tellwhy.learn.columns import encoded, feature_groups
 from tellwhy.learn.encoders import OneHot
 from tellwhy.learn.metrics import Indices
 from tellwhy.learn.model import Model
-from tellwhy.learn.recipe import Progress
 from tellwhy.learn.run import Run
 from tellwhy.learn.text_networks.encoder import TextNetwork, network_of
 from tellwhy.report import training_wording as wording

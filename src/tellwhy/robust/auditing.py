@@ -12,7 +12,7 @@ from typing import Any
 
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.mapping import Mapper
-from tellwhy.learn.recipe import Progress, quietly
+from tellwhy.core.progress import Progress, quietly
 from tellwhy.report.audit_page import audit_page
 from tellwhy.robust.attack import attack, margins_of
 from tellwhy.robust.attempt import Attempt

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from tellwhy.core.errors import TellwhyError
-from tellwhy.learn.recipe import Progress, quietly
+from tellwhy.core.progress import Progress, quietly
 from tellwhy.learn.splits import hold_out, number_alike
 from tellwhy.robust.attack import attack
 from tellwhy.robust.auditing import Audit, audit_rows

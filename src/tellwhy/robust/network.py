@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from tellwhy.core.progress import quietly
 from tellwhy.core.scores import Floats
-from tellwhy.learn.recipe import quietly
 from tellwhy.learn.text_networks.choices import REPAIRED, settings_of
 from tellwhy.learn.text_networks.encoder import TextNetwork
 from tellwhy.learn.text_networks.training import Texts, trained

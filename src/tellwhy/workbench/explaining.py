@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.progress import Progress
 from tellwhy.core.scores import Floats
 from tellwhy.explain import account, words
 from tellwhy.explain.account import Account
@@ -15,7 +16,7 @@ from tellwhy.learn.columns import feature_groups
 from tellwhy.learn.labels import Labelling, written_labels
 from tellwhy.learn.metrics import Indices
 from tellwhy.learn.model import Model
-from tellwhy.learn.recipe import EXPLANATIONS, Progress
+from tellwhy.learn.recipe import EXPLANATIONS
 from tellwhy.learn.text_networks.encoder import network_of
 from tellwhy.workbench.predictions import Sample, Subjects
 from tellwhy.workbench.scanned_rows import ScannedRows

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.progress import Progress, quietly
 from tellwhy.core.scores import Floats
 from tellwhy.learn import model_file
 from tellwhy.learn.model import Model
-from tellwhy.learn.recipe import Progress, quietly
 from tellwhy.site.home import Home
 from tellwhy.workbench import items
 from tellwhy.workbench.predictions import Prediction, Subjects

@@ -11,13 +11,14 @@ import polars as pl
 
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.progress import Progress
 from tellwhy.detect import detector_for
 from tellwhy.detect.network.flow_features import ASSUMED_ZERO, COMPUTED, features_of_table
 from tellwhy.learn.columns import checksum, find_column, require_column
 from tellwhy.learn.dataset import Dataset
 from tellwhy.learn.fitting import no_features
 from tellwhy.learn.labels import written_labels
-from tellwhy.learn.recipe import KINDS, TABLE, Progress
+from tellwhy.learn.recipe import KINDS, TABLE
 from tellwhy.learn.screening import FREE_TEXT, LINKS, holds_links, screen
 from tellwhy.read.inputs import read_input
 from tellwhy.read.network import layouts

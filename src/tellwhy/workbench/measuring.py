@@ -3,7 +3,7 @@
 import polars as pl
 
 from tellwhy.core.errors import TellwhyError
-from tellwhy.learn.recipe import quietly
+from tellwhy.core.progress import quietly
 from tellwhy.workbench import items, signals
 
 

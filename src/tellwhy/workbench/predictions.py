@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.progress import Progress
 from tellwhy.core.result import Reason, Verdict
 from tellwhy.core.scores import Floats
 from tellwhy.learn.columns import find_column, require_column
 from tellwhy.learn.metrics import Indices
 from tellwhy.learn.model import Model
-from tellwhy.learn.recipe import Progress
 
 _MOST_EXPLAINED = 2000
 

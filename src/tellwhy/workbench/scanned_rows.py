@@ -8,12 +8,12 @@ import numpy as np
 from tellwhy.api import Scanner
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.progress import Progress
 from tellwhy.core.result import Result
 from tellwhy.core.scores import Floats
 from tellwhy.explain.wording import spelt
 from tellwhy.learn.metrics import Indices
 from tellwhy.learn.model import Model
-from tellwhy.learn.recipe import Progress
 from tellwhy.scanner.tree import batches
 from tellwhy.workbench import items
 from tellwhy.workbench.predictions import (

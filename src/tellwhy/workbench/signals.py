@@ -10,13 +10,13 @@ import polars as pl
 from tellwhy.api import Scanner
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.progress import Progress
 from tellwhy.core.signal import Signal
 from tellwhy.detect import detector_for
 from tellwhy.detect.url.domains import registrable_domain
 from tellwhy.learn.hashed import Hasher
 from tellwhy.learn.metrics import Indices
 from tellwhy.learn.ngrams import Ngrams
-from tellwhy.learn.recipe import Progress
 from tellwhy.learn.words import Words
 from tellwhy.scanner.tree import batches
 

@@ -7,13 +7,13 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from tellwhy.core.progress import Progress
 from tellwhy.core.result import REMAINDER, Reason
 from tellwhy.core.scores import Floats
 from tellwhy.explain.wording import differences, spelt
 from tellwhy.learn.columns import encoded, find_column, model_inputs
 from tellwhy.learn.model import Model
 from tellwhy.learn.normal_rows import WithNormalRows
-from tellwhy.learn.recipe import Progress
 from tellwhy.workbench import items
 from tellwhy.workbench.predictions import (
     Prediction,

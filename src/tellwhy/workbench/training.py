@@ -7,9 +7,10 @@ from typing import Any
 
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.mapping import Mapper
+from tellwhy.core.progress import Progress, quietly
 from tellwhy.learn.fitting import check_recipe
 from tellwhy.learn.metrics import Scores
-from tellwhy.learn.recipe import TABLE, Progress, Recipe, quietly
+from tellwhy.learn.recipe import TABLE, Recipe
 from tellwhy.learn.run import Run, run_training
 from tellwhy.learn.text_networks.choices import AS_WRITTEN
 from tellwhy.read.programs.columns import usual_name

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tellwhy.core.mapping import Mapper
+from tellwhy.core.progress import StepProgress
 from tellwhy.core.scores import Floats
-from tellwhy.learn.candidates import Progress
 from tellwhy.learn.predictors.arrays import Integers, Mask
 from tellwhy.learn.selection.histogram_tree import BinnedTable
 from tellwhy.learn.splits import Folds
@@ -61,7 +61,7 @@ class Objective:
         feature_cost: float,
         budget: int,
         mapper: Mapper,
-        progress: Progress | None,
+        progress: StepProgress | None,
     ) -> None:
         self.features, self.max_features = features, max_features
         self.best: Mask = np.zeros(features, dtype=bool)

@@ -13,18 +13,20 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tellwhy.core.mapping import Mapper
+from tellwhy.core.progress import StepProgress
 from tellwhy.core.scores import Floats
-from tellwhy.learn.candidates import Progress, inner_folds
+from tellwhy.learn.candidates import inner_folds
 from tellwhy.learn.estimators.base import draw_seed, number_classes
 from tellwhy.learn.estimators.grown import magnified
 from tellwhy.learn.predictors.arrays import Integers, Mask, group_membership
+from tellwhy.learn.recipe import CHOICES
 from tellwhy.learn.selection.climbing import hill_climbing, polish
 from tellwhy.learn.selection.harris_hawks import harris_hawks
 from tellwhy.learn.selection.objective import Objective, TreeError
 from tellwhy.learn.selection.populations import genetic, particle_swarm
 
 _POPULATION_SEARCHES = {"hho": harris_hawks, "ga": genetic, "pso": particle_swarm}
-METHODS = ("hho", "hill", "ga", "pso", "importance")
+_METHODS = CHOICES["select"]
 
 
 class FeatureSelector(SelectorMixin, BaseEstimator):
@@ -65,7 +67,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         max_rows: int = 50_000,
         feature_groups: Integers | None = None,
         random_state: int | None = 0,
-        progress: Progress | None = None,
+        progress: StepProgress | None = None,
         mapper: Mapper = map,
     ) -> None:
         self.method = method
@@ -131,9 +133,9 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         return self.support_
 
     def _check_settings(self) -> None:
-        if self.method not in METHODS:
+        if self.method not in _METHODS:
             raise ValueError(
-                f"There is no method '{self.method}'; choose from {', '.join(METHODS)}."
+                f"There is no method '{self.method}'; choose from {', '.join(_METHODS)}."
             )
         for name, least in (("budget", 1), ("population", 2), ("folds", 2), ("max_rows", 10)):
             check_scalar(getattr(self, name), name, Integral, min_val=least)

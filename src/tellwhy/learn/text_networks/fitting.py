@@ -6,6 +6,7 @@ import numpy as np
 
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.extras import require_extra
+from tellwhy.core.progress import Progress
 from tellwhy.learn import splits
 from tellwhy.learn.columns import values_of
 from tellwhy.learn.estimators import MODEL_NAMES
@@ -16,7 +17,7 @@ from tellwhy.learn.notes import Notes
 from tellwhy.learn.predictors.additive import Linear
 from tellwhy.learn.predictors.links import as_logit_outputs
 from tellwhy.learn.preparation import Rows, balanced
-from tellwhy.learn.recipe import Progress, Recipe
+from tellwhy.learn.recipe import Recipe
 from tellwhy.learn.text_networks.choices import (
     REPAIRED,
     Settings,

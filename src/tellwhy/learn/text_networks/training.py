@@ -10,10 +10,10 @@ import torch
 from torch import nn
 
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.progress import Progress
 from tellwhy.core.scores import Floats
 from tellwhy.learn.metrics import Indices
 from tellwhy.learn.predictors.links import log_softmax
-from tellwhy.learn.recipe import Progress
 from tellwhy.learn.text_networks.choices import Settings
 from tellwhy.learn.text_networks.encoder import TextNetwork
 from tellwhy.learn.text_networks.layers import has_fast_halves, rebuilt
