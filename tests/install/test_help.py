@@ -47,6 +47,21 @@ def test_a_wrong_call_is_an_error_with_status_2(call):
     assert refused.stderr.splitlines()[-1].startswith("Error: ")
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "rules test absent",
+        "adapt --legitimate absent",
+        "feeds import absent",
+        "train absent --out model.tellwhy",
+        "predict url absent",
+        "audit text absent",
+    ],
+)
+def test_a_missing_input_gets_one_sentence_in_every_command(call):
+    assert run(*call.split()).stderr == "Error: There is no file or folder named absent.\n"
+
+
 def test_listing_the_commands_imports_none_of_them():
     command = [sys.executable, "-X", "importtime", "-m", "tellwhy", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)

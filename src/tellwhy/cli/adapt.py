@@ -3,18 +3,19 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from tellwhy.cli.output import show
+from tellwhy.cli.options import PATH_OR_PIPE
+from tellwhy.cli.output import note, show
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.knowledge import Settings
 from tellwhy.read.inputs import read_input
 from tellwhy.report.progress import ProgressBar
-from tellwhy.report.safe import printable
 from tellwhy.site.figures import table
 from tellwhy.site.home import Home
 
@@ -46,12 +47,12 @@ class _SeveralValues(click.Command):
         return super().parse_args(ctx, spread)
 
 
-_MAIL = click.Path(allow_dash=True)
+_mail_option = partial(click.option, type=PATH_OR_PIPE, multiple=True, metavar="MAIL...")
 
 
 @click.command("adapt", cls=_SeveralValues, epilog=_EXAMPLES)
-@click.option("--legitimate", type=_MAIL, multiple=True, metavar="MAIL...", help="Wanted mail.")
-@click.option("--unwanted", type=_MAIL, multiple=True, metavar="MAIL...", help="Spam and phishing.")
+@_mail_option("--legitimate", help="Wanted mail.")
+@_mail_option("--unwanted", help="Spam and phishing.")
 def command(legitimate: tuple[str, ...], unwanted: tuple[str, ...]) -> None:
     """Fit the mail detector to this site, from an inbox and a junk folder.
 
@@ -60,9 +61,6 @@ def command(legitimate: tuple[str, ...], unwanted: tuple[str, ...]) -> None:
     """
     if not legitimate and not unwanted:
         raise click.UsageError("Give --legitimate MAIL... and --unwanted MAIL...")
-    for path in (*legitimate, *unwanted):
-        if path != "-" and not Path(path).exists():
-            raise TellwhyError(f"There is no file or folder named {path}.")
     from tellwhy.site.adapting import adapt
 
     home, left_out = Home(), list[str]()
@@ -80,10 +78,10 @@ def command(legitimate: tuple[str, ...], unwanted: tuple[str, ...]) -> None:
                 raise TellwhyError(f"Nothing was learned: no mail is in {', '.join(paths)}.{cause}")
 
         adaptation = adapt(home, store, mail(legitimate, unwanted), mail(unwanted, legitimate))
-    for note in left_out[:_MOST_NOTES]:
-        click.echo(printable(note), err=True)
+    for cause in left_out[:_MOST_NOTES]:
+        note(cause)
     if len(left_out) > _MOST_NOTES:
-        click.echo(f"Left out {len(left_out) - _MOST_NOTES:,} more.", err=True)
+        note(f"Left out {len(left_out) - _MOST_NOTES:,} more.")
     show(f"{line}\n" for line in _lines(adaptation, home.settings()))
 
 

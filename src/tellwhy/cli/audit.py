@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
-from tellwhy.cli.attack_options import attack_options, given
+from tellwhy.cli.attack_options import attack_options
 from tellwhy.cli.jobs import worker_options
-from tellwhy.cli.output import OUTPUT_FILE, check_outputs, write
-from tellwhy.report.records import json_lines
+from tellwhy.cli.options import OUTPUT_FILE
+from tellwhy.cli.output import check_outputs, summary_view, write
 from tellwhy.report.steps import Steps
 
 _EXAMPLES = """\b
@@ -58,11 +58,11 @@ def command(
             # What the model under test prints must not end up in the JSON.
             with redirect_stdout(sys.stderr), Workers(jobs, cluster) as workers:
                 mapper = workers.map if jobs > 1 or cluster else None
-                done = audit(model, data, progress=steps, mapper=mapper, **given(options))
+                done = audit(model, data, progress=steps, mapper=mapper, **options)
         except AuditInterrupted as interruption:
             done = interruption.audit
-        lines = (f"{line}\n" for line in audit_lines(done.summary))
-        is_written = write([json_lines([done.summary])] if format == "json" else lines, steps.hide)
+        output = summary_view(format, done.summary, audit_lines(done.summary))
+        is_written = write(output, steps.hide)
     if report:
         done.write_report(report)
     raise click.exceptions.Exit(130 if done["interrupted"] else 0 if is_written else 2)

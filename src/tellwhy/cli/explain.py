@@ -4,10 +4,9 @@ from typing import Any
 
 import click
 
-from tellwhy.cli.model_options import DATA, seed_option, text_option
-from tellwhy.cli.output import format_option, show
+from tellwhy.cli.options import DATA, format_option, one_of, seed_option, text_option
+from tellwhy.cli.output import show, summary_view
 from tellwhy.learn.recipe import EXPLANATIONS
-from tellwhy.report.records import json_lines
 from tellwhy.report.steps import Steps
 
 _EXAMPLES = """\b
@@ -28,7 +27,7 @@ Examples:
 )
 @click.option(
     "--method",
-    type=click.Choice(EXPLANATIONS, False),
+    type=one_of(*EXPLANATIONS),
     default="shap",
     show_default=True,
     help="How to explain. permutation is for the whole model, and needs labels.",
@@ -48,5 +47,4 @@ def command(model: str, data: str | bytes, format: str, **options: Any) -> None:
 
     with Steps() as steps:
         account = load_model(model).explain(data, progress=steps, **options)
-    lines = (f"{line}\n" for line in account_lines(account))
-    show([json_lines([account])] if format == "json" else lines)
+    show(summary_view(format, account, account_lines(account)))

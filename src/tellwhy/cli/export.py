@@ -5,7 +5,8 @@ from contextlib import closing
 
 import click
 
-from tellwhy.cli.output import format_option, show
+from tellwhy.cli.options import format_option
+from tellwhy.cli.output import show
 from tellwhy.core.errors import TellwhyError
 from tellwhy.report.indicators import csv_view, stix_view
 from tellwhy.site.home import Home

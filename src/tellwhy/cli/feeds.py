@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import click
 
+from tellwhy.cli.options import one_of
 from tellwhy.cli.output import show
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.result import Category
@@ -27,7 +28,7 @@ def command() -> None:
 
 @command.command("import", epilog=_EXAMPLES)
 @click.argument("sources", nargs=-1, required=True, metavar="FILE|ADDRESS...")
-@click.option("--name", help="What reasons call the list. By default, its file's name.")
+@click.option("--name", help="What reasons call the list.  [default: its file's name]")
 @click.option(
     "--days",
     type=click.FloatRange(0, 3650, min_open=True),
@@ -37,8 +38,8 @@ def command() -> None:
 )
 @click.option(
     "--category",
-    type=click.Choice(["phishing", "malware", "spam", "fraud"], case_sensitive=False),
-    help="By default malware for URLhaus, and phishing for the rest.",
+    type=one_of("phishing", "malware", "spam", "fraud"),
+    help="What its entries are.  [default: malware for URLhaus, or else phishing]",
 )
 def import_(
     sources: tuple[str, ...], name: str | None, days: float, category: Category | None

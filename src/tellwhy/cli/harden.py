@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from tellwhy.cli.attack_options import attack_options, given
-from tellwhy.cli.model_options import DATA
-from tellwhy.cli.output import OUTPUT_FILE, check_outputs, show
-from tellwhy.report.records import json_lines
+from tellwhy.cli.attack_options import attack_options
+from tellwhy.cli.options import COUNT, DATA, OUTPUT_FILE
+from tellwhy.cli.output import check_outputs, show, summary_view
 from tellwhy.report.steps import Steps
+from tellwhy.robust.limits import ROUNDS
 
 _EXAMPLES = """\b
 Examples:
@@ -20,7 +20,13 @@ Examples:
 @attack_options
 @click.option("--out", type=OUTPUT_FILE, required=True, help="Where the new model is written.")
 @click.option("--test", type=DATA, help="Audit on this data, not a fifth of DATA.")
-@click.option("--rounds", type=click.IntRange(min=1), help="Of attack and training.  [default: 4]")
+@click.option(
+    "--rounds",
+    type=COUNT,
+    default=ROUNDS,
+    show_default=True,
+    help="Of attack and training.",
+)
 def command(model: str, data: str | bytes, out: Path, format: str, **options: Any) -> None:
     """Train a text classifier on attacks against it, and audit it before and after.
 
@@ -32,6 +38,6 @@ def command(model: str, data: str | bytes, out: Path, format: str, **options: An
 
     check_outputs([out], [data, model, options["test"]])
     with Steps() as steps:
-        summary = harden(model, data, out=out, progress=steps, **given(options)).summary
-        lines = [f"{line}\n" for line in (*hardening_lines(summary), f"The model is in {out}.")]
-        show([json_lines([summary])] if format == "json" else lines, steps.hide)
+        summary = harden(model, data, out=out, progress=steps, **options).summary
+        lines = [*hardening_lines(summary), f"The model is in {out}."]
+        show(summary_view(format, summary, lines), steps.hide)

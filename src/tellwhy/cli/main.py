@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import logging
 import os
 from typing import Any
 
@@ -98,3 +99,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="tellwhy")
 def main() -> None:
     """An offline threat detector that says why."""
+    if logging.lastResort:  # It prints the library's warnings, unless a command keeps a log.
+        logging.lastResort.setFormatter(logging.Formatter("Warning: %(message)s"))

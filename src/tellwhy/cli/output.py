@@ -4,21 +4,11 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
 from tellwhy.core.errors import TellwhyError
-
-OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
-
-
-def format_option(*formats: str) -> Any:
-    """`--format`, whose default is the first."""
-    choice = click.Choice(formats, case_sensitive=False)
-    return click.option(
-        "--format", type=choice, default=formats[0], show_default=True, help="What is written."
-    )
+from tellwhy.report.safe import defanged
 
 
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[object]) -> None:
@@ -43,6 +33,18 @@ def _check_writable(path: Path) -> None:
         TemporaryFile(dir=folder).close()
     except OSError as error:
         raise TellwhyError(f"Cannot write to {path}: {error.strerror}.") from error
+
+
+def note(text: str) -> None:
+    """A line on standard error, beside the results. It may quote what was scanned."""
+    click.echo(defanged(text), err=True)
+
+
+def summary_view(format: str, summary: object, lines: Iterable[str]) -> Iterable[str | bytes]:
+    """One line of JSON, or else the lines for a person."""
+    from tellwhy.report.records import json_lines
+
+    return [json_lines([summary])] if format == "json" else (f"{line}\n" for line in lines)
 
 
 def show(output: Iterable[str | bytes], hide: Callable[[], None] = lambda: None) -> None:

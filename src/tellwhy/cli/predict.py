@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tellwhy.cli.model_options import DATA, text_option
-from tellwhy.cli.output import format_option, show
+from tellwhy.cli.options import DATA, format_option, text_option
+from tellwhy.cli.output import show
 from tellwhy.core.result import REMAINDER
 from tellwhy.report.records import json_lines
 from tellwhy.report.safe import defanged, shortened

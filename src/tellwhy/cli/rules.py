@@ -1,6 +1,5 @@
 """`tellwhy rules`"""
 
-import difflib
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,8 +9,9 @@ import msgspec
 import yaml
 
 from tellwhy.api import Scanner
+from tellwhy.cli.options import PATH, one_of
 from tellwhy.cli.output import show
-from tellwhy.core.errors import TellwhyError
+from tellwhy.core.errors import TellwhyError, did_you_mean
 from tellwhy.core.signal import Signal
 from tellwhy.detect import DETECTORS, detector_for
 from tellwhy.report.safe import printable
@@ -22,7 +22,7 @@ from tellwhy.scanner.rule_examples import failures
 from tellwhy.scanner.tree import TreeScanner, rule_kinds
 from tellwhy.site.home import Home
 
-_KIND = click.Choice(list(DETECTORS), case_sensitive=False)
+_KIND = one_of(*DETECTORS)
 
 _EXAMPLES = """\b
 Examples:
@@ -60,9 +60,7 @@ def show_rule(id: str) -> None:
     """Print one rule as YAML, ready to copy and change."""
     rules = {rule.id: rule for rule in Scanner().rules}
     if id not in rules:
-        nearest = difflib.get_close_matches(id, rules, 1)
-        hint = f" Did you mean {nearest[0]}?" if nearest else ""
-        raise TellwhyError(f"There is no rule named {printable(id)}.{hint}")
+        raise TellwhyError(f"There is no rule named {id}.{did_you_mean(id, rules)}")
     written = _without_defaults(msgspec.to_builtins(rules[id]))
     show([yaml.safe_dump(written, sort_keys=False, allow_unicode=True)])
 
@@ -79,7 +77,7 @@ def signals(kind: str) -> None:
 
 
 @command.command(epilog=_EXAMPLES)
-@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.argument("paths", nargs=-1, type=PATH)
 def test(paths: Sequence[Path]) -> None:
     """Try rules on their own examples: those in PATHS, or else all that are in force.
 

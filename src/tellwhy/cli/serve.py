@@ -5,15 +5,15 @@ import click
 from tellwhy.site.home import Home
 
 _PORT = click.IntRange(0, 65535)
-_EXAMPLE = """\b
+_EXAMPLES = """\b
 Examples:
   TELLWHY_TOKEN=secret tellwhy serve &
   curl -H 'Authorization: Bearer secret' --data-binary @invoice.eml localhost:8894/v1/scan"""
 
 
-@click.command("serve", epilog=_EXAMPLE)
-@click.option("--port", type=_PORT, metavar="N", help="For the page and the API; 8894 by default.")
-@click.option("--milter-port", type=_PORT, metavar="N", help="For Postfix; 8895 by default.")
+@click.command("serve", epilog=_EXAMPLES)
+@click.option("--port", type=_PORT, metavar="N", help="For the page and the API.  [default: 8894]")
+@click.option("--milter-port", type=_PORT, metavar="N", help="For Postfix.  [default: 8895]")
 def command(port: int | None, milter_port: int | None) -> None:
     """Run the review page, the HTTP API, the milter and the mailbox watcher.
 

@@ -2,17 +2,27 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tellwhy.cli.jobs import worker_options
-from tellwhy.cli.model_options import DATA, seed_option
-from tellwhy.cli.output import OUTPUT_FILE, check_outputs, format_option, show
+from tellwhy.cli.options import (
+    COUNT,
+    DATA,
+    OUTPUT_FILE,
+    SHARE,
+    Decorator,
+    field_option,
+    format_option,
+    one_of,
+    seed_option,
+)
+from tellwhy.cli.output import check_outputs, note, show, summary_view
 from tellwhy.core.errors import TellwhyError
 from tellwhy.learn.recipe import CHOICES, KINDS, Recipe
-from tellwhy.report.safe import printable
 from tellwhy.report.steps import Steps
 
 _EXAMPLES = """\b
@@ -22,21 +32,16 @@ Examples:
   tellwhy train messages.csv --label label --text body --out text.tellwhy
   tellwhy train mail/ --out mail.tellwhy        # mail/ham/..., mail/spam/..."""
 
-_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
-_COUNT = click.IntRange(min=1)
+
+def _one_of(name: str, help: str) -> Decorator:
+    return click.option(f"--{name}", type=one_of(*CHOICES[name]), help=help)
 
 
-def _one_of(name: str, help: str) -> Any:
-    return click.option(f"--{name}", type=click.Choice(CHOICES[name], False), help=help)
-
-
-def _column(name: str, help: str, *, multiple: bool = False) -> Any:
+def _column(name: str, help: str, *, multiple: bool = False) -> Decorator:
     return click.option(f"--{name}", metavar="COLUMN", multiple=multiple, help=help)
 
 
-def _with_default(name: str, type: Any, help: str) -> Any:
-    default = getattr(Recipe, name.replace("-", "_"))
-    return click.option(f"--{name}", type=type, default=default, show_default=True, help=help)
+_with_default = partial(field_option, Recipe)
 
 
 @click.command("train", epilog=_EXAMPLES)
@@ -58,18 +63,18 @@ def _with_default(name: str, type: Any, help: str) -> Any:
     help="Fix a setting of the model, or give values to search, like max_depth=4,8.",
 )
 @_one_of("search", "Tune the model's settings.")
-@_with_default("trials", _COUNT, "How many settings a random search tries.")
+@_with_default("trials", COUNT, "How many settings a random search tries.")
 @_one_of("select", "Search for the few features that matter.")
-@click.option("--max-features", type=_COUNT, help="The most features to keep.")
-@_with_default("budget", _COUNT, "How many subsets of features to try.")
+@click.option("--max-features", type=COUNT, help="The most features to keep.")
+@_with_default("budget", COUNT, "How many subsets of features to try.")
 @click.option("--unknown-attacks", is_flag=True, help="Also flag rows unlike the normal ones.")
-@_with_default("unknown-false-alarms", _SHARE, "The share of normal rows that this may flag.")
+@_with_default("unknown-false-alarms", SHARE, "The share of normal rows that this may flag.")
 @click.option("--test", type=DATA, help="Score on this data.")
 @_column("group", "Test on whole groups of this column, such as a source or a host.")
 @_column("time", "Test on the latest rows by this column.")
-@_with_default("test-share", _SHARE, "The share that is set aside without --test.")
+@_with_default("test-share", SHARE, "The share that is set aside without --test.")
 @_column("text", "Learn from this column of texts, links or mail, as scan reads them.")
-@click.option("--kind", type=click.Choice(KINDS, False), help="What the rows are, if not as found.")
+@click.option("--kind", type=one_of(*KINDS), help="What the rows are, if not as found.")
 @_one_of("classes", "Benign against the rest, NSL-KDD's families, or each label as written.")
 @click.option("--benign", metavar="LABEL", help="The harmless class, if its name does not say.")
 @_column("drop", "Leave this column out. May be repeated.", multiple=True)
@@ -98,7 +103,6 @@ def command(
     `-` as DATA is standard input.
     """
     from tellwhy.cluster.workers import Workers
-    from tellwhy.report.records import json_lines
     from tellwhy.report.training_terminal import run_lines
     from tellwhy.workbench.training import train
 
@@ -116,14 +120,12 @@ def command(
             )
         trained.save(out)
         if format == "json":
-            output: str | bytes = json_lines([trained.summary])
             steps.hide()
             for warning in trained.run.notes.warnings:
-                click.echo(f"Warning: {printable(warning)}", err=True)
-        else:
-            output = "\n".join([*run_lines(trained.run), f"The model is in {out}.\n"])
+                note(f"Warning: {warning}")
         try:
-            show([output], steps.hide)
+            lines = [*run_lines(trained.run), f"The model is in {out}."]
+            show(summary_view(format, trained.summary, lines), steps.hide)
         finally:
             if report:
                 trained.write_report(report, steps)

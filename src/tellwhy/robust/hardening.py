@@ -15,7 +15,7 @@ from tellwhy.core.progress import Progress, quietly
 from tellwhy.learn.splits import hold_out, number_alike
 from tellwhy.robust.attack import attack
 from tellwhy.robust.auditing import Audit, audit_rows
-from tellwhy.robust.limits import Limits
+from tellwhy.robust.limits import ROUNDS, Limits
 from tellwhy.robust.meaning import find_meaning
 from tellwhy.robust.models import open_target
 from tellwhy.robust.rows import Columns, Rows, read_rows
@@ -52,7 +52,7 @@ def harden(
     test: Data | None = None,
     out: str | os.PathLike[str] | None = None,
     sample: int | None = None,
-    rounds: int = 4,
+    rounds: int = ROUNDS,
     progress: Progress = quietly,
     **options: Any,
 ) -> Hardened:

@@ -9,6 +9,11 @@ from tellwhy.robust.bugs import Bug
 MAX_CHARACTERS = 20_000
 """Longer texts are counted, and not attacked."""
 
+ROUNDS = 4
+"""How often `harden` attacks and trains, unless it is told."""
+
+SYNONYM_SOURCES = ("auto", "wordnet", "encoder", "none")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
@@ -36,6 +41,3 @@ class Limits:
     def most_changes(self, words: int) -> int:
         """How many of so many words may change. A very short text still gets one."""
         return max(1, int(words * self.max_changed + 1e-9))
-
-
-SYNONYM_SOURCES = ("auto", "wordnet", "encoder", "none")

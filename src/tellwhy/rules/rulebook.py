@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import yaml
 
-from tellwhy.core.errors import TellwhyError
+from tellwhy.core.errors import TellwhyError, did_you_mean
 from tellwhy.core.signal import Signal
 from tellwhy.rules.rule import Rule, Test
 
@@ -63,10 +63,7 @@ def check_rule(rule: Rule, kind: str, signals: Mapping[str, Signal]) -> None:
     """Raise an error that says so if the rule cannot be applied to these signals."""
     for id, test in rule.conditions.items():
         if id not in signals:
-            import difflib
-
-            nearest = difflib.get_close_matches(id, signals, 1)
-            hint = f" Did you mean {nearest[0]}?" if nearest else ""
+            hint = did_you_mean(id, signals)
             raise TellwhyError(f"Rule {rule.id} names {id}, which is no signal of {kind}.{hint}")
         if isinstance(test, Test):
             number = signals[id].form == "number"

@@ -10,7 +10,7 @@ from typing import IO, Any
 import polars as pl
 
 from tellwhy.core.artifact import Artifact
-from tellwhy.core.errors import TellwhyError
+from tellwhy.core.errors import TellwhyError, no_such_path
 from tellwhy.learn.columns import as_series, as_table, find_column, require_column
 from tellwhy.learn.screening import holds_links
 from tellwhy.read.inputs import read_input
@@ -114,7 +114,7 @@ def artifacts_of(
         return (artifact for artifact, _ in ember_records(data))
     if column is None and not (is_table(data) or _has_header(data, kind, usual)):
         if path_of(data) and not has_scheme(str(data)) and not os.path.lexists(data):
-            raise TellwhyError(f"There is no file or folder named {data}.")
+            raise no_such_path(data)
         return iter(read_input(data, kind if kind in LINE_KINDS else None))
     if kind == "program":
         return read_rows(table_of(data), name_of(data))

@@ -15,7 +15,7 @@ from typing import IO, cast
 import polars as pl
 from fastexcel import FastExcelError
 
-from tellwhy.core.errors import TellwhyError
+from tellwhy.core.errors import TellwhyError, no_such_path
 from tellwhy.core.limits import MEGABYTE
 from tellwhy.read.saved_text import encoding_of
 from tellwhy.read.streams import GZIP_MARK
@@ -59,7 +59,7 @@ def read_pieces(source: str | Path | bytes, *, whole: bool = False) -> Iterator[
         cause = str(error).partition("\n")[0]
         raise TellwhyError(f"{name} cannot be read as a table: {cause}") from error
     except FileNotFoundError as error:
-        raise TellwhyError(f"There is no file or folder named {name}.") from error
+        raise no_such_path(name) from error
     except OSError as error:
         raise TellwhyError(f"Cannot open {name}: {error.strerror}.") from error
 
