@@ -29,7 +29,7 @@ _PARAMETERS = (
         metavar="COLUMN",
         default="label",
         show_default=True,
-        help="The column of labels.",,
+        help="The column of labels.",
     ),
     click.option(
         "--classes",
