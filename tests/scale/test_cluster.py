@@ -128,6 +128,16 @@ def test_a_worker_with_other_models_is_refused(monkeypatch, cluster):
         list(workers.map(str, [1, 2]))
 
 
+def test_a_worker_without_tellwhy_is_named(tellwhy, tmp_path, monkeypatch):
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare" / "tellwhy.py").write_text("raise ModuleNotFoundError('not here')")
+    with Cluster(tmp_path) as cluster:
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "bare"))
+        cluster.grow_to(1)
+        refused = tellwhy("scan", samples.EXAMPLES / "mail", "--cluster", cluster.address)
+    assert refused.exit_code == 2 and "lacks tellwhy (not here)" in refused.stderr
+
+
 def test_a_scheduler_that_is_not_there_is_named(tellwhy, monkeypatch):
     monkeypatch.setattr("tellwhy.cluster.dask_pool.CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:

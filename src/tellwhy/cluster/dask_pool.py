@@ -2,6 +2,7 @@
 
 import math
 import os
+import pkgutil
 import re
 import time
 import warnings
@@ -47,6 +48,7 @@ class DaskPool:
         self._seen: list[str] = []
         self._calls: dict[str, list[Any]] = {}
         """Those given to each worker that were unfinished when last looked at."""
+        self._require_tellwhy()
 
     @property
     def size(self) -> int:
@@ -99,6 +101,20 @@ class DaskPool:
 
     def close(self) -> None:
         self._client.close()
+
+    def _require_tellwhy(self) -> None:
+        """A worker without it would die of its first task, and leave the caller waiting."""
+        load = (pkgutil.resolve_name, "tellwhy.cluster.packing:edition")
+        try:
+            with self._connected():
+                self._client.run_on_scheduler(*load)
+                self._client.run(*load)
+        except (ImportError, AttributeError) as error:
+            self.close()
+            raise TellwhyError(
+                f"The cluster at {self._address} lacks tellwhy ({error})."
+                " Install 'tellwhy[cluster,s3]' on the scheduler and on every worker."
+            ) from error
 
     def _submit(self, *call: Any, **placing: Any) -> Any:
         with self._connected(), warnings.catch_warnings():
