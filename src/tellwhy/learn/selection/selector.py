@@ -26,7 +26,7 @@ from tellwhy.learn.selection.objective import Objective, TreeError
 from tellwhy.learn.selection.populations import genetic, particle_swarm
 
 _POPULATION_SEARCHES = {"hho": harris_hawks, "ga": genetic, "pso": particle_swarm}
-_METHODS = CHOICES["select"]
+METHODS = CHOICES["select"]
 
 
 class FeatureSelector(SelectorMixin, BaseEstimator):
@@ -133,9 +133,9 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         return self.support_
 
     def _check_settings(self) -> None:
-        if self.method not in _METHODS:
+        if self.method not in METHODS:
             raise ValueError(
-                f"There is no method '{self.method}'; choose from {', '.join(_METHODS)}."
+                f"There is no method '{self.method}'; choose from {', '.join(METHODS)}."
             )
         for name, least in (("budget", 1), ("population", 2), ("folds", 2), ("max_rows", 10)):
             check_scalar(getattr(self, name), name, Integral, min_val=least)

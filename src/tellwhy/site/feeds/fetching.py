@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from tellwhy.core.errors import TellwhyError
+from tellwhy.core.errors import TellwhyError, no_such_path
 from tellwhy.core.limits import MEGABYTE
 from tellwhy.read.saved_text import as_text
 
@@ -40,7 +40,7 @@ def fetch(source: str) -> str:
     try:
         data = _unpacked(_download(source) if is_address(source) else _read_file(Path(source)))
     except FileNotFoundError:
-        raise TellwhyError(f"There is no file named {source}.") from None
+        raise no_such_path(source) from None
     except (*_FAILURES, http.client.HTTPException) as error:
         cause = getattr(error, "strerror", None) or str(getattr(error, "reason", error))
         if isinstance(error, http.client.InvalidURL):
