@@ -147,12 +147,6 @@ def test_a_few_accents_among_many_numbers_are_western(read, name):
     assert read(f"{';'.join(names)}\n{rows}".encode("cp1252")).columns == names
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_first_accent_may_lie_far_down(read, encoding):
-    rows = f"{'word ' * 2000},plain\n" * 900
-    assert read(f"text,label\n{rows}£5,bénin\n".encode(encoding)).row(-1) == ("£5", "bénin")
-
-
 def test_addresses_are_not_numbers_with_thousands_points(read):
     assert read(b"ip;share\n192.168.100.200;0,5\n").row(0) == ("192.168.100.200", 0.5)
 

@@ -4,6 +4,8 @@ import stat
 import subprocess
 import sys
 
+import pytest
+
 from tellwhy.serve.token import site_token
 from tests.serve.builders import PHISHING
 from tests.serve.mail_server import MailServer
@@ -45,3 +47,11 @@ def test_the_token_lasts_and_yields_to_the_environment(home, monkeypatch):
     assert site_token(home) == site_token(home) != site_token(home / "another")
     monkeypatch.setenv("TELLWHY_TOKEN", "given")
     assert site_token(home) == "given"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_token_may_be_saved_by_a_windows_editor(home, monkeypatch, encoding):
+    monkeypatch.delenv("TELLWHY_TOKEN", raising=False)
+    home.mkdir()
+    (home / "token").write_text("chosen\r\n", encoding)
+    assert site_token(home) == "chosen"

@@ -1,6 +1,5 @@
 """Lists that hold one link, or one text message, on each line."""
 
-import io
 import pkgutil
 import re
 from collections.abc import Callable, Iterator
@@ -9,13 +8,13 @@ import msgspec
 
 from tellwhy.core import limits
 from tellwhy.core.artifact import Artifact
-from tellwhy.read.saved_text import encoding_of, is_utf16
+from tellwhy.read.formats import unpacked
+from tellwhy.read.saved_text import is_utf16, text_stream
 from tellwhy.read.source import Source
-from tellwhy.read.streams import GZIP_MARK, gunzipped
 
 MAX_LINE = limits.MEGABYTE
 
-BLOCK_BYTES = 256 * 1024
+BLOCK_LETTERS = 256 * 1024
 _SHOWN = 200
 _READERS = {"url": "tellwhy.read.links:link_artifact", "text": "tellwhy.read.texts:text_artifact"}
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -27,14 +26,14 @@ class Lines(msgspec.Struct):
     kind: str
     location: str
     first_number: int
-    text: bytes
+    text: str
     error: str | None = None
     """Why the list could not be read from here on."""
 
     @property
     def count(self) -> int:
         """How many lines it takes up, blank ones too."""
-        return self.text.count(b"\n") + (not self.text.endswith(b"\n"))
+        return self.text.count("\n") + (not self.text.endswith("\n"))
 
     def artifacts(self) -> Iterator[Artifact]:
         """One for each line that is not blank."""
@@ -42,11 +41,9 @@ class Lines(msgspec.Struct):
         if self.error:
             yield Artifact(kind, location, source=location, error=self.error)
         read: Callable[[str], Artifact] = pkgutil.resolve_name(_READERS[kind])
-        for number, saved in enumerate(self.text.split(b"\n"), self.first_number):
-            # A list may be joined from others, and one odd line must not spoil the rest.
-            line = saved.decode(encoding_of(saved), "replace").strip()
-            if len(saved) > MAX_LINE:
-                cause = f"the line is longer than the limit of {MAX_LINE // limits.MEGABYTE} MB"
+        for number, line in enumerate(map(str.strip, self.text.split("\n")), self.first_number):
+            if len(line) > MAX_LINE:
+                cause = f"the line is longer than the limit of {MAX_LINE:,} characters"
                 artifact = Artifact(kind, line[:_SHOWN], error=cause)
             elif line:
                 artifact = read(line)
@@ -74,22 +71,21 @@ def find_cut(window: bytes) -> int | None:
 
 def split_lines(source: Source, kind: str, first: int = 1) -> Iterator[Lines]:
     """A list in runs that can be read apart from one another."""
-    if source.head.startswith(GZIP_MARK):
-        source = gunzipped(source)
+    source = unpacked(source)
     if not is_text(source.head):
-        yield Lines(kind, source.location, 1, b"", "not text: save the list as UTF-8")
+        yield Lines(kind, source.location, 1, "", "not text: save the list as UTF-8")
         return
-    # Latin-1 leaves every byte as it is, while the line ends are made plain.
-    outer, inner = ("utf-16", "utf-8") if is_utf16(source.head) else ("latin-1", "latin-1")
-    stream = io.TextIOWrapper(source.stream, outer, "replace")
+    stream = text_stream(source)
     number = first
-    while block := stream.read(BLOCK_BYTES):
+    while block := stream.read(BLOCK_LETTERS):
         rest = stream.readline(MAX_LINE + 1)
         block += rest
         while len(rest) > MAX_LINE and not rest.endswith("\n"):
             rest = stream.readline(MAX_LINE + 1)
-        yield (lines := Lines(kind, source.location, number, block.encode(inner)))
+        # Lists that were joined end to end have a byte-order mark at each seam.
+        block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+        yield (lines := Lines(kind, source.location, number, block))
         number += lines.count
     stream.detach()
     for cause in source.damage:
-        yield Lines(kind, source.location, number, b"", cause)
+        yield Lines(kind, source.location, number, "", cause)

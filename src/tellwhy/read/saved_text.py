@@ -20,9 +20,8 @@ def encoding_of(head: bytes) -> str:
 
 
 def as_text(data: bytes) -> str:
-    """Lines that may have come from different programs, so that each has its own encoding."""
-    lines = as_utf8(data).splitlines(keepends=True)
-    return "".join(line.decode(encoding_of(line), "replace") for line in lines)
+    """The whole of a file that is held in memory."""
+    return data.decode(encoding_of(data), "replace")
 
 
 def text_stream(source: Source) -> io.TextIOWrapper:

@@ -5,6 +5,7 @@ import secrets
 from pathlib import Path
 
 from tellwhy.core.errors import TellwhyError
+from tellwhy.read.saved_text import as_text
 from tellwhy.site.creating import create_once
 
 VARIABLE = "TELLWHY_TOKEN"
@@ -18,9 +19,9 @@ def site_token(folder: Path) -> str:
     path = folder / FILE_NAME
     try:
         create_once(path, lambda draft: draft.write_text(f"{secrets.token_urlsafe(32)}\n"))
-        token = path.read_text("utf-8-sig").strip()
-    except (OSError, UnicodeError) as error:
-        raise TellwhyError(f"Cannot keep the token in {path}: {error}.") from error
+        token = as_text(path.read_bytes()).strip()
+    except OSError as error:
+        raise TellwhyError(f"Cannot keep the token in {path}: {error.strerror}.") from error
     if not token:
         raise TellwhyError(f"{path} is empty. Delete it, and a new token is made.")
     return token

@@ -7,8 +7,6 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import filterfalse
 from pathlib import Path
 from typing import IO, cast
 
@@ -85,7 +83,7 @@ def _parse(file: IO[bytes], whole: bool) -> Iterator[pl.DataFrame]:
         return _parquet_rows(file, whole)
     if head.startswith(_WORKBOOKS):
         return tables_from_cells([_largest_sheet(file.read())])
-    encoding = _encoding(file)
+    encoding = encoding_of(head)
     start, text = head.decode(encoding, "replace"), io.TextIOWrapper(file, encoding, "replace")
     if "\0" in start[:100]:
         raise ValueError("it is not text, Parquet or a workbook.")
@@ -97,14 +95,6 @@ def _parse(file: IO[bytes], whole: bool) -> Iterator[pl.DataFrame]:
         return iter([read_arff(text.read())])
     cells = split_cells(text, _PIECE_LETTERS)
     return tables_from_cells([pl.concat(cells)] if whole else cells)
-
-
-def _encoding(file: IO[bytes]) -> str:
-    """A long table may hold its first accent far down."""
-    blocks = iter(partial(file.read, _HEAD_BYTES), b"")
-    telling = next(filterfalse(bytes.isascii, blocks), b"")
-    file.seek(0)
-    return encoding_of(telling)
 
 
 def _parquet_rows(file: IO[bytes], whole: bool) -> Iterator[pl.DataFrame]:

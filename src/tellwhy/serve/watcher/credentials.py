@@ -14,6 +14,7 @@ import msgspec
 
 from tellwhy.core.drafts import replace_file
 from tellwhy.core.errors import TellwhyError
+from tellwhy.read.saved_text import as_text
 from tellwhy.serve.watcher.settings import Watcher
 
 _PATIENCE_SECONDS = 30
@@ -93,13 +94,11 @@ def _read_private(path: Path) -> str:
     try:
         if os.name == "posix" and path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
             raise TellwhyError(f"{path} is open to other users. Run: chmod 600 {path}")
-        return path.read_text("utf-8-sig").strip()
+        return as_text(path.read_bytes()).strip()
     except FileNotFoundError:
         return ""
     except OSError as error:
         raise TellwhyError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise TellwhyError(f"Cannot read {path}: save it as UTF-8.") from None
 
 
 def _write_private(path: Path, text: str) -> None:
