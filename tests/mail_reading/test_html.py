@@ -103,6 +103,17 @@ def test_links_come_from_everything_that_leads_somewhere():
     assert (page.images, page.password_fields) == (["cid:logo"], 1)
 
 
+def test_a_link_in_a_comment_outside_the_root_is_found():
+    page = read_html('<html>text</html><!--[if mso]><a href="http://late.example/"><![endif]-->')
+    assert [link.target for link in page.links] == ["http://late.example/"]
+
+
+@pytest.mark.parametrize("padding", [0, 5000], ids=["small page", "large page"])
+def test_a_frameset_hides_nothing(padding):
+    page = read_html(f"<frameset><frame src='http://a.example/'></frameset>{'<br>' * padding}lure")
+    assert (page.text, [link.target for link in page.links]) == ("lure", ["http://a.example/"])
+
+
 @pytest.mark.parametrize(
     "padding",
     [

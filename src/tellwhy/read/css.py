@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from math import nan
 from typing import Final, TypedDict, TypeVar
 
 Attributes = Mapping[str, str | None]
 Colour = tuple[int, int, int]
 _T = TypeVar("_T")
-_Parser = Callable[[str], _T]
 
 # Two colours whose channels differ by less than this in all look the same.
 _SAME_COLOUR = 24
@@ -96,11 +94,12 @@ def own_style(tag: str, attributes: Attributes, rules: Mapping[str, Style]) -> S
     if rules and "id" in attributes and (rule := rules.get(f"#{attributes['id']}".lower())):
         style = _over(style, rule)
     if inline := attributes.get("style"):
-        style = _over(style, _parse_declarations(inline))
-    if rules and style and any(map(style.get, _HIDING)):
+        style = style | _DECLARED[inline] if style else _DECLARED[inline]
+    if rules and style and True in style.values():
         classes = (attributes.get("class") or "").replace(" ", " .")
         for key in f"* {tag} .{classes} #{attributes.get('id')}".lower().split():
-            style = style | rules.get(_IMPORTANT + key, {})
+            if rule := rules.get(_IMPORTANT + key):
+                style = style | rule
     return style
 
 
@@ -109,13 +108,13 @@ def _over(weaker: Style | None, stronger: Style) -> Style:
 
 
 def _attribute_style(tag: str, attributes: Attributes) -> Style:
-    style = _parse_declarations(f"background:{attributes.get('bgcolor') or 'none'}").copy()
+    style = _DECLARED[f"background:{attributes.get('bgcolor') or 'none'}"].copy()
     if attributes.get("background"):
         style["background"] = None
     if "hidden" in attributes:
         style["removed"] = True
     if tag == "font":
-        style |= _parse_declarations(f"color:{attributes.get('color') or 'inherit'}")
+        style |= _DECLARED[f"color:{attributes.get('color') or 'inherit'}"]
         if "size" in attributes:
             style["tiny"] = False
     return style
@@ -133,17 +132,24 @@ def is_unreadable(style: Style) -> bool:
     return abs(ink[0] - paper[0]) + abs(ink[1] - paper[1]) + abs(ink[2] - paper[2]) < _SAME_COLOUR
 
 
-def _remembered(entries: int, *, longest: int) -> Callable[[_Parser[_T]], _Parser[_T]]:
-    """Mail repeats its styles endlessly. The answers are shared, so nobody may change them."""
+class _Remembered(dict[str, _T]):
+    """What `parse` makes of each text, since mail repeats its styles endlessly.
 
-    def decorate(parse: _Parser[_T]) -> _Parser[_T]:
-        cached = lru_cache(entries)(parse)
-        return lambda text: cached(text) if len(text) < longest else parse(text)
+    The answers are shared, so nobody may change them.
+    """
 
-    return decorate
+    def __init__(self, parse: Callable[[str], _T], entries: int, *, longest: int) -> None:
+        self._parse, self._entries, self._longest = parse, entries, longest
+
+    def __missing__(self, text: str) -> _T:
+        parsed = self._parse(text)
+        if len(self) >= self._entries:
+            self.clear()
+        if len(text) < self._longest:
+            self[text] = parsed
+        return parsed
 
 
-@_remembered(8192, longest=2000)
 def _parse_declarations(declarations: str) -> Style:
     """Read a `style` attribute, or the inside of a rule."""
     declarations = ";" + declarations.lower()
@@ -180,13 +186,13 @@ def _winning_values(declarations: str) -> dict[str, str]:
 def _colours(values: Mapping[str, str]) -> Style:
     style: Style = {}
     if (ink := values.get("color", "inherit")) != "inherit":
-        style["colour"] = _colour(ink)
+        style["colour"] = _COLOURS[ink]
         style["transparent"] = bool(_TRANSPARENT.fullmatch(ink))
     paper = values.get("background-color") or "none"
     if values.get("background-image", "none") != "none":
         style["background"] = None
     elif paper not in ("none", "inherit", "initial") and not _TRANSPARENT.fullmatch(paper):
-        style["background"] = _colour(paper)
+        style["background"] = _COLOURS[paper]
     return style
 
 
@@ -217,13 +223,16 @@ def _is_clipped(values: Mapping[str, str], declarations: str) -> bool:
     )
 
 
-@_remembered(256, longest=50_000)
 def parse_stylesheet(sheet: str) -> dict[str, Style]:
     """The style that a sheet gives to each tag, `.class` and `#id`.
 
     A rule that holds only sometimes (in a media query, or under another element) can put
     hiding in doubt but cannot hide: text wrongly set aside would go unjudged.
     """
+    return _SHEETS[sheet]
+
+
+def _parse_sheet(sheet: str) -> dict[str, Style]:
     rules: dict[str, Style] = {}
     open_blocks: list[str] = []
     for block in _COMMENT.sub("", sheet).replace("<!--", "").replace("-->", "").split("}")[:-1]:
@@ -231,7 +240,7 @@ def parse_stylesheet(sheet: str) -> dict[str, Style]:
         text = open_blocks.pop()
         if open_blocks:
             selectors = open_blocks.pop()
-            if style := _parse_declarations(text):
+            if style := _DECLARED[text]:
                 is_important = "important" in text.lower()
                 _add_rule(rules, selectors.rpartition(";")[2], style, is_important, not open_blocks)
     return rules
@@ -248,13 +257,12 @@ def _add_rule(
     for colour in ("colour", "background"):
         if colour in style:
             doubts[colour] = None
-    for key, is_simple in _subjects(selectors):
+    for key, is_simple in _SUBJECTS[selectors]:
         rules.setdefault(key, {}).update(style if is_always and is_simple else doubts)
         if is_important and shows:
             rules.setdefault(_IMPORTANT + key, {}).update(shows)
 
 
-@_remembered(4096, longest=500)
 def _subjects(selectors: str) -> list[tuple[str, bool]]:
     """The tag, class or id that each selector ends in, and whether it asks for nothing else."""
     return [
@@ -263,3 +271,9 @@ def _subjects(selectors: str) -> list[tuple[str, bool]]:
         # Reversed, so that the search starts at the end.
         if (last := _LAST_SIMPLE_SELECTOR.match(selector[::-1]))
     ]
+
+
+_COLOURS = _Remembered(_colour, 1024, longest=100)
+_DECLARED = _Remembered(_parse_declarations, 8192, longest=1000)
+_SUBJECTS = _Remembered(_subjects, 4096, longest=500)
+_SHEETS = _Remembered(_parse_sheet, 128, longest=50_000)

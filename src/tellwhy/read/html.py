@@ -82,12 +82,18 @@ def read_html(markup: str) -> Page:
     return walk.finish()
 
 
-class _Place(msgspec.Struct, gc=False):
-    """What an element's content is inside."""
+class _Inside(msgspec.Struct, gc=False):
+    """The content of an element that the walk has entered."""
 
+    element: LexborNode
+    tag: str
+    outer: "_Inside | None"
+    """None for the page itself."""
     quote_depth: int = 0
     label: list[str] | None = None
-    """The text of the link, so far."""
+    """The text of the link that it is part of, so far."""
+    style: Style | None = None
+    """None until text calls for it. Much of a page is scaffolding, whose style is never needed."""
 
 
 class _Walk:
@@ -100,39 +106,40 @@ class _Walk:
         self._line: list[str] = []
         self._hidden: list[str] = []
         self._labels: list[tuple[Link, list[str]]] = []
-        self._open: list[tuple[LexborNode, str, _Place]] = []
-        """The elements that we are inside, each with the place that it is in."""
-        self._styles = [PLAIN_PAGE]
-        """The style outside them and inside each, as far as any text has called for."""
 
     def read(self, tree: LexborHTMLParser) -> None:
-        self._rules |= parse_stylesheet("".join(sheet.text() for sheet in tree.tags("style")))
-        line, opened, styles = self._line, self._open, self._styles
-        node, place = tree.root, _Place()
-        while node is not None or opened:
-            if node is None:
-                if line and opened[-1][1] in _BLOCKS and not self._style()["removed"]:
-                    self._end_line(place)
-                del styles[len(opened) :]
-                node, _, place = opened.pop()
-            elif (tag := node.tag or "") == "-text":
+        self._rules |= parse_stylesheet("".join([sheet.text() for sheet in tree.tags("style")]))
+        line, node = self._line, tree.root
+        if node is None:
+            return
+        inside = _Inside(node, "", None)
+        while True:
+            while node is None:
+                if inside.outer is None:
+                    self._end_line(inside)
+                    return
+                if line and inside.tag in _BLOCKS and not self._style(inside)["removed"]:
+                    self._end_line(inside)
+                node, inside = inside.element.next, inside.outer
+            tag = node.tag or ""
+            if tag == "-text":
                 if line or not node.is_empty_text_node:
-                    self._add_text(node.text_content or "", place)
+                    self._add_text(node.text_content or "", inside)
+                node = node.next
             elif tag == "-comment":
                 self._add_outlook_links(node.comment_content or "")
+                node = node.next
             else:
-                tag = TRUE_NAMES.get(tag, tag)
-                opened.append((node, tag, place))
+                if tag in TRUE_NAMES:
+                    tag = TRUE_NAMES[tag]
+                inside = _Inside(node, tag, inside, inside.quote_depth, inside.label)
                 if line and tag in _CELLS:
                     line.append(" ")
-                elif line and tag in _BLOCKS and not self._style()["removed"]:
-                    self._end_line(place)
+                elif line and tag in _BLOCKS and not self._style(inside)["removed"]:
+                    self._end_line(inside)
                 if tag in _NOTABLE:
-                    place = self._note(node, tag, place)
+                    self._note(inside)
                 node = None if tag in _NOT_SHOWN else node.first_child
-                continue
-            node = node.next
-        self._end_line(place)
 
     def finish(self) -> Page:
         page = self.page
@@ -146,51 +153,54 @@ class _Walk:
                     link.target = urljoin(base.target[:_LONGEST_BASE], link.target)
         return page
 
-    def _style(self) -> Style:
-        """The style at this point. Much of a page is scaffolding, whose style is never needed."""
-        styles = self._styles
-        style = styles[-1]
-        for node, tag, _ in self._open[len(styles) - 1 :]:
-            if not style["removed"] and (own := own_style(tag, node.attributes, self._rules)):
-                style = style | own
-            styles.append(style)
+    def _style(self, inside: _Inside) -> Style:
+        """Work the style out from the nearest element around whose own is known."""
+        unstyled = []
+        while not inside.style and inside.outer:
+            unstyled.append(inside)
+            inside = inside.outer
+        style = inside.style or PLAIN_PAGE
+        while unstyled:
+            inside = unstyled.pop()
+            if not style["removed"]:
+                own = own_style(inside.tag, inside.element.attributes, self._rules)
+                style = style | own if own else style
+            inside.style = style
         return style
 
-    def _add_text(self, text: str, place: _Place) -> None:
-        style = self._style()
+    def _add_text(self, text: str, inside: _Inside) -> None:
+        style = inside.style or self._style(inside)
         if is_unreadable(style):
             self._hidden.append(text)
             if text.isspace() and not style["removed"]:
                 self._line.append(" ")
             return
-        if place.label is not None:
-            place.label.append(text)
+        if inside.label is not None:
+            inside.label.append(text)
         if style["preformatted"]:
             *whole_lines, text = text.split("\n")
             for whole_line in whole_lines:
                 self._line.append(whole_line)
-                self._end_line(place)
+                self._end_line(inside)
         self._line.append(text)
 
-    def _end_line(self, place: _Place) -> None:
+    def _end_line(self, inside: _Inside) -> None:
         if words := "".join(self._line).split():
-            self._lines.append("> " * place.quote_depth + " ".join(words))
+            self._lines.append("> " * inside.quote_depth + " ".join(words))
         self._line.clear()
 
-    def _note(self, node: LexborNode, tag: str, place: _Place) -> _Place:
-        """Record what an element does, and answer the place of its content."""
-        attributes = node.attributes
+    def _note(self, inside: _Inside) -> None:
+        """Record what an element does."""
+        tag, attributes = inside.tag, inside.element.attributes
         if tag == "blockquote" and _is_quoted_mail(attributes):
-            return _Place(min(place.quote_depth + 1, _MAX_QUOTE_DEPTH), place.label)
-        self._count(node, tag, attributes)
+            inside.quote_depth = min(inside.quote_depth + 1, _MAX_QUOTE_DEPTH)
+        self._count(inside.element, tag, attributes)
         if tag in _LINK_ATTRIBUTES and (target := _link_target(tag, attributes)):
             link = Link(target, "", tag, len(self._lines))
             self.page.links.append(link)
             if tag == "a":
-                label: list[str] = []
-                self._labels.append((link, label))
-                return _Place(place.quote_depth, label)
-        return place
+                inside.label = []
+                self._labels.append((link, inside.label))
 
     def _count(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
         page = self.page

@@ -13,7 +13,7 @@ MAX_TAGS = 200_000
 # roots. Where that could fill this many bytes, such elements are renamed, which stops it.
 _MAX_COPIED_BYTES = 30_000_000
 _COPIED_TAG = re.compile(
-    rb"</?+(?=(?:a|b|big|body|code|em|font|html|i|nobr|s|small|strike|strong|tt|u)[\s/>])",
+    rb"</?+(?=(?:a|b|big|body|code|em|font|html|i|nobr|s|small|strike|strong|tt|u)[\s/>]|frame)",
     re.IGNORECASE,
 )
 # It is quadratic in one tag's attributes too, so a long tag with 300 is made text.
@@ -22,6 +22,8 @@ _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>
 _TAG_START = re.compile(rb"<(?=/?[a-zA-Z])")
 _TAG = re.compile(rb"</?[^\s/>]++(?:%b){0,299}+(?P<more>%b)?" % (_ATTRIBUTE, _ATTRIBUTE))
 _MAX_REREADINGS = 20
+# A browser drops all that follows a frameset, but mail clients drop the frameset. So frames are
+# renamed on every page.
 _FRAME_TAG = re.compile(rb"<(?=frame)", re.IGNORECASE)
 TRUE_NAMES = {"x-a": "a", "x-font": "font", "x-frame": "frame"}
 """The renamed elements whose names matter to the reader of the tree."""
@@ -43,8 +45,8 @@ def parse(markup: str) -> tuple[Iterator[LexborHTMLParser], bool]:
 def _tree(data: bytes, tags: int) -> LexborHTMLParser:
     if tags * len(data) > _MAX_COPIED_BYTES:
         data = _COPIED_TAG.sub(lambda tag: tag[0] + b"x-", data)
-    # A browser drops all that follows a frameset, but mail clients drop the frameset.
-    data = _FRAME_TAG.sub(b"<x-", data)
+    else:
+        data = _FRAME_TAG.sub(b"<x-", data)
     data = b"".join(
         [one if len(one) <= _LONG_TAG else _without_overloaded_tags(one) for one in _cut(data)]
     )
