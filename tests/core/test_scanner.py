@@ -70,14 +70,14 @@ def test_a_mistyped_name_and_a_whole_mailbox_are_errors():
 
 
 def test_a_failing_detector_costs_one_item(monkeypatch):
-    read_wording = message.read_wording
+    read_wordings = message.read_wordings
 
-    def fail_on_the_receipt(text):
-        if "has shipped" in text:
+    def fail_on_the_receipt(texts):
+        if any("has shipped" in text for text in texts):
             raise RuntimeError("broken")
-        return read_wording(text)
+        return read_wordings(texts)
 
-    monkeypatch.setattr(message, "read_wording", fail_on_the_receipt)
+    monkeypatch.setattr(message, "read_wordings", fail_on_the_receipt)
     before, failed, after = tellwhy.Scanner().scan_all([PHISH, RECEIPT, PHISH])
     assert (failed.verdict, failed.score, failed.complete) == ("unscanned", None, False)
     assert "broken" in failed.error
@@ -149,11 +149,11 @@ def test_a_batch_is_freed_without_the_garbage_collector(inputs, kind):
 def test_a_scan_keeps_no_compiled_code(monkeypatch):
     from tellwhy.learn.predictors import compiling
 
-    kept, read_wording = [], message.read_wording
+    kept, read_wordings = [], message.read_wordings
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     monkeypatch.setattr(compiling, "njit", lambda kernel, cache, **options: kept.append(cache))
     monkeypatch.setattr(
-        message, "read_wording", lambda text: compiling.compiled(math.exp) or read_wording(text)
+        message, "read_wordings", lambda texts: compiling.compiled(math.exp) or read_wordings(texts)
     )
     tellwhy.scan(RECEIPT)
     compiling.compiled(math.exp)

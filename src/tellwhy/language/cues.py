@@ -4,11 +4,10 @@ A model that learns from cues instead of words carries over to languages and sen
 """
 
 import re
-from collections import defaultdict
 from enum import StrEnum, auto
 from functools import cache
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from ahocorasick_rs import AhoCorasick
 from numpy.typing import NDArray
@@ -83,18 +82,21 @@ _fold = CharacterMap(fold)
 _Span = tuple[int, int]
 
 
-class _Role(NamedTuple):
-    """What finding a term means for one phrase: it may complete the phrase, or wait for more."""
+class _Term(msgspec.Struct, gc=False):
+    """What finding a term means. A phrase of two halves has a number for each order they take."""
 
-    cue: Cue
-    is_whole: bool
-    waits_as: int | None
-    completes: int | None
+    whole: list[Cue]
+    """The cues that it shows by itself."""
+    opens: list[int]
+    closes: dict[int, Cue]
+    """The phrases that it completes, at most `gap` characters after a term that opens them."""
+    gap: int
 
 
 def find_cues(text: str) -> dict[Cue, list[str]]:
     """The cues in a (repaired) text, each with the passages that show it, as they were written."""
-    spans = _cue_spans(text)
+    if not (spans := _cue_spans(text)):
+        return {}
     # "We will never ask you to confirm your password" is no request to confirm a password.
     advice = np.zeros(len(text) if Cue.SAFETY_ADVICE in spans else 0, dtype=bool)
     for start, end in spans.get(Cue.SAFETY_ADVICE, ()):
@@ -119,22 +121,26 @@ def _cue_spans(text: str) -> dict[Cue, list[_Span]]:
     is_kept &= codes != ord(APOSTROPHE)
     is_kept[0] = True
     origin = is_kept.nonzero()[0]
-    automaton, meanings = _automaton(latin_only=bool(codes.max() < _FIRST_NOT_LATIN))
+    automaton, terms = _automaton(latin_only=bool(codes.max() < _FIRST_NOT_LATIN))
 
     spans: dict[Cue, list[_Span]] = {}
-    waiting: dict[int, _Span] = {}
-    folded = to_text(codes.take(origin))
-    for term, first, after in automaton.find_matches_as_indexes(folded, overlapping=True):
-        last, (gap, roles) = after - 1, meanings[term]
-        for cue, is_whole, waits_as, completes in roles:
-            if is_whole:
-                _record(spans.setdefault(cue, []), _place(text, origin, first, last))
-            elif completes in waiting and -1 <= first - waiting[completes][1] - 1 <= gap:
-                start, end = _place(text, origin, waiting[completes][0], last)
-                if not _SENTENCE_END.search(text, start, end):
-                    _record(spans.setdefault(cue, []), (start, end))
-            if waits_as is not None:
-                waiting[waits_as] = first, last
+    waiting: dict[int, tuple[int, int, int]] = {}
+    is_none_waiting, reach = waiting.keys().isdisjoint, 0
+    for match in automaton.find_matches_as_indexes(to_text(codes.take(origin)), overlapping=True):
+        number, first, after = match
+        term = terms[number]
+        for cue in term.whole:
+            _record(spans.setdefault(cue, []), _place(text, origin, first, after - 1))
+        if first <= reach and term.closes and not is_none_waiting(term.closes):
+            for phrase, cue in term.closes.items():
+                if phrase in waiting and -1 <= first - waiting[phrase][2] <= term.gap:
+                    start, end = _place(text, origin, waiting[phrase][1], after - 1)
+                    if not _SENTENCE_END.search(text, start, end):
+                        _record(spans.setdefault(cue, []), (start, end))
+        if term.opens:
+            reach = after + _GAP
+            for phrase in term.opens:
+                waiting[phrase] = match
     return spans
 
 
@@ -160,24 +166,23 @@ def _record(places: list[_Span], span: _Span) -> None:
 
 
 @cache
-def _automaton(*, latin_only: bool) -> tuple[AhoCorasick, list[tuple[int, list[_Role]]]]:
-    """A finder of the terms, and for each the gap that it allows and its roles.
+def _automaton(*, latin_only: bool) -> tuple[AhoCorasick, list[_Term]]:
+    """A finder of the terms, and what each means.
 
     Most texts need only the Latin-script languages, which halves the time to start.
     """
-    roles: defaultdict[str, list[_Role]] = defaultdict(list)
+    terms: dict[str, _Term] = {}
     lines = [*phrases("latin"), *(() if latin_only else phrases("other"))]
     for number, (name, first, second, ordered) in enumerate(lines, start=1):
         cue = Cue(name)
-        if not second:
-            halves = [(first, _Role(cue, True, None, None))]
-        else:
-            halves = [
-                (first, _Role(cue, False, number, None if ordered else -number)),
-                (second, _Role(cue, False, None if ordered else -number, number)),
-            ]
-        for terms, role in halves:
-            for term in terms:
-                roles[term].append(role)
-    meanings = [(_DENSE_GAP if term >= _FIRST_DENSE else _GAP, roles[term]) for term in roles]
-    return AhoCorasick(list(roles), store_patterns=False), meanings
+        for half, phrase in ((first, number), (second, -number)):
+            for written in half:
+                gap = _DENSE_GAP if written >= _FIRST_DENSE else _GAP
+                term = terms.setdefault(written, _Term([], [], {}, gap))
+                if not second:
+                    term.whole.append(cue)
+                if second and (half is first or not ordered):
+                    term.opens.append(phrase)
+                if second and (half is second or not ordered):
+                    term.closes[-phrase] = cue
+    return AhoCorasick(list(terms), store_patterns=False), list(terms.values())

@@ -33,6 +33,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _CACHED_CHARACTERS = 1 << 14
 
 
+@lru_cache(_CACHED_CHARACTERS)
 def is_invisible(character: str) -> bool:
     """Whether a character draws nothing and takes no room."""
     return (

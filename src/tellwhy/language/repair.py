@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from tellwhy.language.lexicon import known_words, watched_words
@@ -42,11 +43,15 @@ class Repaired:
     """How many split or mistyped words were mended. Those are no evidence."""
 
 
-def repair(text: str, *, reach: int | None = None) -> Repaired:
-    """Undo the disguises in a text, and mend the words of its first `reach` characters."""
-    unmasked = unmask(text)
+def repair(text: str) -> Repaired:
+    """Undo the disguises in a text, and mend its words."""
+    return mend(unmask(text), len(text))
+
+
+def mend(unmasked: Repaired, reach: int) -> Repaired:
+    """Join the split words, and respell the mistyped ones, in the first `reach` characters."""
     text, pieces, position = unmasked.text, [], 0
-    head = text if reach is None or len(text) <= reach else text[: text.rfind(" ", 0, reach) + 1]
+    head = text if len(text) <= reach else text[: text.rfind(" ", 0, reach) + 1]
     for start, end, plain in respellings(head):
         pieces += [text[position:start], plain]
         position = end
@@ -207,14 +212,20 @@ _CAPITAL_I_FOR_L = re.compile("(?<=[a-z])I+")
 def _respell_digits(text: str, shape: bytes) -> _Edits:
     # Only known words are respelt, and only whole tokens: "b2b", "h264" and links are left alone.
     for start, end in _TOKENS_WITH_STAND_IN(shape):
-        if word := _WORD_IN_PUNCTUATION.fullmatch(text, start, end):
-            with_l = _CAPITAL_I_FOR_L.sub(lambda run: "l" * len(run[0]), word[1])
-            words = watched_words() if _MAY_BE_A_CODE.fullmatch(word[1]) else known_words()
-            for reading in _READINGS:
-                plain = with_l.translate(reading)
-                if plain != word[1] and _is_mostly_letters(word[1]) and skeleton(plain) in words:
-                    yield *word.span(1), plain.upper() if word[1].isupper() else plain, True
-                    break
+        word = _WORD_IN_PUNCTUATION.fullmatch(text, start, end)
+        if word and (plain := _known_word_behind(word[1])):
+            yield *word.span(1), plain, True
+
+
+@lru_cache(4096)
+def _known_word_behind(written: str) -> str:
+    with_l = _CAPITAL_I_FOR_L.sub(lambda run: "l" * len(run[0]), written)
+    words = watched_words() if _MAY_BE_A_CODE.fullmatch(written) else known_words()
+    for reading in _READINGS:
+        plain = with_l.translate(reading)
+        if plain != written and skeleton(plain) in words and _is_mostly_letters(written):
+            return plain.upper() if written.isupper() else plain
+    return ""
 
 
 def _is_mostly_letters(word: str) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tellwhy.language.lexicon import known_words
-from tellwhy.language.vocabulary import LONGEST_WORD, Slip, tokens_of, vocabulary
+from tellwhy.language.vocabulary import LONGEST_WORD, Slip, slip_between, tokens_of, vocabulary
 
 # Scores are on the scale of `Vocabulary.zipf`, where 10 is a factor of ten in likelihood.
 _SLIP_COSTS = dict(zip(Slip, (0, 3, 2, 3, 22, 7), strict=True))
@@ -109,7 +109,7 @@ def _neighbours(tokens: list[bytes], first: int, last: int) -> tuple[bytes, byte
     return before, tokens[last + 1] or tokens[min(last + 2, len(tokens) - 1)]
 
 
-@lru_cache(1 << 16)
+@lru_cache(8192)
 def _doubt(token: bytes) -> _Doubt | None:
     odd = token.translate(None, _LOWER_CASE)
     if (
@@ -132,13 +132,24 @@ def _doubt(token: bytes) -> _Doubt | None:
         scored = [(words.commonness.get(word, 0) + _FOR_EACH_PAIR, word) for word in readings]
         scored = [(score, word) for score, word in scored if word in words.commonness]
     else:
-        scored = [
-            (words.commonness[word] - _SLIP_COSTS[slip] - _ending_cost(word, token), word)
-            for word, slip in words.near(token, least)
-            if not is_word or word.decode() in known_words()
-        ]
+        scored = _likeliest_slips(token, least, is_word)
     possible = [(score - needed, word) for score, word in scored if score >= least]
     return _Doubt(sorted(possible)[-_MOST_CANDIDATES:], is_word) if possible else None
+
+
+def _likeliest_slips(token: bytes, least: int, is_word: bool) -> list[tuple[int, bytes]]:
+    """The words one slip away with their scores, from the commonest until no other could count."""
+    common, scored = vocabulary().commonness, []
+    for word in sorted(vocabulary().alike(token), key=common.__getitem__, reverse=True):
+        if common[word] < least:
+            break
+        if is_word and word.decode() not in known_words():
+            continue
+        if (slip := slip_between(word, token)) is not None:
+            scored.append((common[word] - _SLIP_COSTS[slip] - _ending_cost(word, token), word))
+            if len(scored) >= _MOST_CANDIDATES:
+                least = max(least, sorted(scored)[-_MOST_CANDIDATES][0])
+    return scored
 
 
 def _ending_cost(word: bytes, token: bytes) -> int:

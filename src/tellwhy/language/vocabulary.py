@@ -3,8 +3,6 @@
 Tokens are bytes, as `tokens_of` gives them. `training/spelling.py` builds the shipped vocabulary.
 """
 
-from bisect import bisect_left
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, cached_property
@@ -20,7 +18,7 @@ from tellwhy.language.lookalikes import latin_twin, script
 from tellwhy.learn import model_file
 
 LONGEST_WORD = 18
-_SPARE_BITS = 12
+_SPARE_BITS = 15
 _SHIPPED = Path(__file__).parent.parent / "models" / f"spelling{model_file.SUFFIX}"
 _KEY_PAIRS = frozenset((ord(key), ord(one)) for key in NEIGHBOURS for one in NEIGHBOURS[key])
 
@@ -67,7 +65,7 @@ class Vocabulary(model_file.Part):
 
     def has(self, token: bytes) -> bool:
         """Whether a token is a word, however rare."""
-        return token in self.commonness or _holds(self.rare_keys.data, crc32(token))
+        return token in self.commonness or crc32(token) in self._rare
 
     def pairs(self, before: bytes, word: bytes, after: bytes) -> int:
         """With how many of its two neighbours a word is often seen."""
@@ -75,31 +73,57 @@ class Vocabulary(model_file.Part):
 
     def is_pair(self, first: bytes, second: bytes) -> bool:
         """Whether one word is often seen before the other."""
-        return _holds(self.pair_keys.data, pair_key(first, second))
+        return pair_key(first, second) in self._pairs
 
-    def near(self, token: bytes, least: int = 0) -> list[tuple[bytes, Slip]]:
-        """The words, of at least this `zipf`, that one slip would turn into this token."""
-        keys, numbers, words = self.near_keys.data, self.near_words.data, self._words
-        found, is_taken = set(), self._taken
-        for key in near_keys(token):
-            at = bisect_left(keys, key) if is_taken[key >> _SPARE_BITS] else len(keys)
-            while at < len(keys) and keys[at] == key:
-                found.add(numbers[at])
-                at += 1
-        zipf = self.zipf.data
-        likely = [words[number] for number in sorted(found) if zipf[number] >= least]
+    def near(self, token: bytes) -> list[tuple[bytes, Slip]]:
+        """The words that one slip would turn into this token."""
+        likely = self.alike(token)
         return [(word, slip) for word in likely if (slip := slip_between(word, token)) is not None]
 
+    def alike(self, token: bytes) -> list[bytes]:
+        """Those words and a few others, found without comparing their letters."""
+        numbers, words = self.near_words.data, self._words
+        found = {numbers[at] for at in self._near.places(near_keys(token))}
+        return [words[number] for number in sorted(found)]
+
     @cached_property
-    def _taken(self) -> memoryview:
-        """Whether any of `near_keys` starts with these bits. It spares most of the searches."""
-        taken = np.zeros(1 << 32 - _SPARE_BITS, np.uint8)
-        taken[self.near_keys >> _SPARE_BITS] = 1
-        return taken.data
+    def _near(self) -> "_Checksums":
+        return _Checksums(self.near_keys)
+
+    @cached_property
+    def _rare(self) -> "_Checksums":
+        return _Checksums(self.rare_keys)
+
+    @cached_property
+    def _pairs(self) -> "_Checksums":
+        return _Checksums(self.pair_keys)
 
     @cached_property
     def _words(self) -> list[bytes]:
         return self.spellings.tobytes().split()
+
+
+class _Checksums:
+    """Sorted checksums, indexed by their first bits so that a search takes a step or two."""
+
+    def __init__(self, keys: NDArray[np.uint32]) -> None:
+        counts = np.bincount(keys >> _SPARE_BITS, minlength=1 << 32 - _SPARE_BITS)
+        self._keys, self._starts = keys.data, np.append(0, counts.cumsum()).astype(np.int32).data
+
+    def __contains__(self, key: int) -> bool:
+        bucket = key >> _SPARE_BITS
+        return key in self._keys[self._starts[bucket] : self._starts[bucket + 1]]
+
+    def places(self, wanted: list[int]) -> list[int]:
+        """Every place at which one of these stands."""
+        keys, starts, found = self._keys, self._starts, []
+        for key in wanted:
+            at, end = starts[key >> _SPARE_BITS], starts[(key >> _SPARE_BITS) + 1]
+            while at < end:
+                if keys[at] == key:
+                    found.append(at)
+                at += 1
+        return found
 
 
 @cache
@@ -146,11 +170,6 @@ def slip_between(word: bytes, token: bytes) -> Slip | None:
         return Slip.BESIDE if (word[at], token[at]) in _KEY_PAIRS else Slip.REPLACED
     is_swap = word[at : at + 2] == token[at : at + 2][::-1] and word[at + 2 :] == token[at + 2 :]
     return Slip.SWAPPED if is_swap else None
-
-
-def _holds(keys: Sequence[int], key: int) -> bool:
-    at = bisect_left(keys, key)
-    return at < len(keys) and keys[at] == key
 
 
 def _fold(character: str) -> str:

@@ -1,13 +1,14 @@
 """Signals about how a message is put together, and what it asks of its reader."""
 
 import re
+from collections.abc import Sequence
 from itertools import filterfalse
 
-from tellwhy.core.signal import Sighting, Signals, seen
+from tellwhy.core.signal import Rows, Sighting, Signals, seen
 from tellwhy.detect.mail.message import Message, gather_messages
 from tellwhy.detect.url.domains import is_free_mail
 from tellwhy.language.characters import CharacterMap, to_text
-from tellwhy.language.repair import repair
+from tellwhy.language.repair import unmask
 
 SIGNALS = Signals(gather_messages)
 
@@ -38,14 +39,21 @@ SIGNALS.text(
 )
 
 
-@SIGNALS.each("form.hidden_text", "It hides text from you, which is a way to confuse filters.")
-def hidden_text(message: Message) -> Sighting | None:
+@SIGNALS.rare("form.hidden_text", "It hides text from you, which is a way to confuse filters.")
+def hidden_text(messages: Sequence[Message]) -> Rows:
+    for row, message in enumerate(messages):
+        if len(message.mail.hidden_text) > _PREVIEW_LETTERS and (found := _padding(message)):
+            yield row, found
+
+
+def _padding(message: Message) -> Sighting | None:
     hidden = message.mail.hidden_text
-    if len(hidden) <= _PREVIEW_LETTERS:
+    words = _words(hidden)
+    if sum(map(len, words)) <= _PREVIEW_LETTERS:
         return None
     # Newsletters also hide the second copy of their layout, which is meant for phones.
     shown = set(_words(message.mail.text))
-    letters = sum(map(len, filterfalse(shown.__contains__, _words(hidden))))
+    letters = sum(map(len, filterfalse(shown.__contains__, words)))
     if letters <= _PREVIEW_LETTERS:
         return None
     return seen(" ".join(hidden[:600].split())[:150], letters / (letters + len(message.mail.text)))
@@ -62,7 +70,7 @@ def disguised_heading(message: Message) -> Sighting | None:
     if not message.wording.disguises:
         return None
     heading = f"{message.mail.sender.name[:200]}\n{message.mail.subject[:400]}"
-    disguises = repair(heading).disguises
+    disguises = unmask(heading).disguises
     return seen(", ".join(d.written for d in disguises[:3]), len(disguises)) if disguises else None
 
 

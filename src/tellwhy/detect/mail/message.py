@@ -10,7 +10,7 @@ from tellwhy.core.artifact import Artifact
 from tellwhy.core.signal import Batch
 from tellwhy.detect.mail.authentication import Check, fails_dmarc, receiver_checks
 from tellwhy.detect.mail.identity import Identity, identity_of, is_reserved
-from tellwhy.detect.text.wording import SCAM_CUES, Wording, read_wording
+from tellwhy.detect.text.wording import SCAM_CUES, Wording, read_wordings
 from tellwhy.detect.url.brands import Brand, brand_named
 from tellwhy.detect.url.popularity import BAND_LIMITS
 from tellwhy.language.cues import find_cues
@@ -73,7 +73,11 @@ def gather_messages(batch: Batch) -> Sequence[Message]:
     """The view on which the mail signals are measured."""
     servers = batch.knowledge.settings.authentication_servers
     popularity: dict[str, float] = {}
-    messages = [_message(artifact, servers, popularity) for artifact in batch.artifacts]
+    wordings = read_wordings([_prose(_written(artifact)) for artifact in batch.artifacts])
+    messages = [
+        _message(artifact, wording, servers, popularity)
+        for artifact, wording in zip(batch.artifacts, wordings, strict=True)
+    ]
     domains = {message.sender.domain for message in messages}
     domains |= {link.content.domain for message in messages for link in message.links}
     named = [domain for domain in domains if domain and not is_reserved(domain)]
@@ -94,11 +98,10 @@ def standing(band: float) -> str:
     return f"among the {BAND_LIMITS[int(band) - 1]:,} most visited sites"
 
 
-def _message(artifact: Artifact, servers: Sequence[str], popularity: dict[str, float]) -> Message:
+def _message(
+    artifact: Artifact, wording: Wording, servers: Sequence[str], popularity: dict[str, float]
+) -> Message:
     mail: Mail = artifact.content
-    wording = read_wording(
-        _prose(f"{mail.sender.name[:200]}\n\n{mail.subject[:400]}\n\n{_body(artifact)}")
-    )
     return Message(
         mail,
         identity_of(mail.sender),
@@ -109,6 +112,11 @@ def _message(artifact: Artifact, servers: Sequence[str], popularity: dict[str, f
         brand_named(mail.subject[:400]),
         popularity,
     )
+
+
+def _written(artifact: Artifact) -> str:
+    mail: Mail = artifact.content
+    return f"{mail.sender.name[:200]}\n\n{mail.subject[:400]}\n\n{_body(artifact)}"
 
 
 def _body(artifact: Artifact) -> str:

@@ -8,7 +8,7 @@ import msgspec
 
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.signal import Batch
-from tellwhy.detect.text.wording import Wording, read_wording
+from tellwhy.detect.text.wording import Wording, read_wordings
 from tellwhy.detect.url.brands import Brand, brand_named
 from tellwhy.detect.url.domains import Service, service_of
 from tellwhy.read.links import Link
@@ -87,7 +87,7 @@ _NOT_LETTERS = re.compile(r"[\W_]+")
 
 def gather_wordings(batch: Batch) -> Sequence[Wording]:
     """Each message's repaired text and cues."""
-    return [read_wording(artifact.content.prose) for artifact in batch.artifacts]
+    return read_wordings([artifact.content.prose for artifact in batch.artifacts])
 
 
 def gather_messages(batch: Batch) -> Sequence[Message]:

@@ -9,7 +9,7 @@ from tellwhy.core.result import Category
 from tellwhy.core.scores import Floats
 from tellwhy.core.signal import Batch, Sighting, Signals, seen
 from tellwhy.language.cues import REASSURING, Cue, find_cues
-from tellwhy.language.repair import Disguise, Trick, repair, unmask
+from tellwhy.language.repair import Disguise, Trick, mend, unmask
 
 LETTERS_MENDED = 700
 """Respelling costs more than the rest of repair, and a lure makes its demand at the start."""
@@ -25,12 +25,15 @@ class Wording(msgspec.Struct, gc=False):
     mended: int
 
 
-def read_wording(text: str) -> Wording:
-    """Repair a text and find its cues."""
-    repaired = repair(text, reach=LETTERS_MENDED)
-    return Wording(
-        repaired.text, repaired.disguises, find_cues(repaired.text), text, repaired.mended
-    )
+def read_wordings(texts: Sequence[str]) -> list[Wording]:
+    """Repair texts and find their cues."""
+    # Each step takes all the texts in turn, which keeps its tables in the processor's cache.
+    unmasked = [unmask(text) for text in texts]
+    repaired = [mend(one, LETTERS_MENDED) for one in unmasked]
+    return [
+        Wording(one.text, one.disguises, find_cues(one.text), written, one.mended)
+        for one, written in zip(repaired, texts, strict=True)
+    ]
 
 
 _MEANINGS: dict[Cue, tuple[Category | None, str]] = {

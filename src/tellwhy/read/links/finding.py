@@ -87,6 +87,8 @@ def _is_plain_ending(name: str, ending: str) -> bool:
 
 def _trim(link: str) -> str:
     """Drop the punctuation of the sentence around a link, but keep brackets that it opened."""
+    if link[-1].isalnum():
+        return link
     unopened = {
         closing: link.count(closing) - link.count(opening)
         for closing, opening in _CLOSING_BRACKETS.items()

@@ -17,7 +17,6 @@ _FORWARD_MARKERS = (
 )
 _FORWARD_MARKER = re.compile(_FORWARD_MARKERS, re.IGNORECASE)
 _RULER = re.compile(r"[> ]*+(?:-{2,}+.{0,80}-|_{8,})\s*+$")
-_QUOTED_LINE = re.compile(r"\n>")
 _QUOTE_MARK = re.compile(r"^> ?", re.MULTILINE)
 _REPLY_SUBJECT = re.compile(
     r"\s*+(?:\[[^\]]{0,60}\]\s*+)*+(?:re|aw|sv|antw|res|r|rif|odp|ynt|ответ|回复|答复|回覆|返信|회신)"
@@ -98,7 +97,7 @@ def _cut_at_line(
 
 
 def _separate_quoted_lines(text: str) -> tuple[str, str]:
-    if not _QUOTED_LINE.search(f"\n{text}"):
+    if ">" not in text or "\n>" not in f"\n{text}":
         return text.strip(), ""
     new: list[str] = []
     quoted: list[str] = []
