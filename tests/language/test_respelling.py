@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tellwhy import repair
+from tellwhy.language.vocabulary import slip_between, vocabulary
 
 
 @pytest.mark.parametrize(
@@ -39,3 +40,10 @@ def test_mending_keeps_every_mark_and_line(pieces):
     text = " ".join(pieces)
     mended = repair(text).text
     assert [c for c in mended if c in ".\n'"] == [c for c in text if c in ".\n'"]
+
+
+@pytest.mark.parametrize("token", [b"teh", b"acount", b"verfy", b"bnak", b"xz", b"passwoord"])
+def test_the_index_finds_every_word_that_is_one_slip_away(token):
+    words = vocabulary()
+    slips = ((word, slip_between(word, token)) for word in words.commonness)
+    assert words.near(token) == [(word, slip) for word, slip in slips if slip is not None] != []

@@ -85,9 +85,9 @@ _Span = tuple[int, int]
 class _Term(msgspec.Struct, gc=False):
     """What finding a term means. A phrase of two halves has a number for each order they take."""
 
-    whole: list[Cue]
+    whole: tuple[Cue, ...]
     """The cues that it shows by itself."""
-    opens: list[int]
+    opens: tuple[int, ...]
     closes: dict[int, Cue]
     """The phrases that it completes, at most `gap` characters after a term that opens them."""
     gap: int
@@ -124,19 +124,19 @@ def _cue_spans(text: str) -> dict[Cue, list[_Span]]:
     automaton, terms = _automaton(latin_only=bool(codes.max() < _FIRST_NOT_LATIN))
 
     spans: dict[Cue, list[_Span]] = {}
-    waiting: dict[int, tuple[int, int, int]] = {}
-    is_none_waiting, reach = waiting.keys().isdisjoint, 0
+    waiting: dict[int, tuple[int, int, int]] = {}  # the last match that opened each phrase
+    reach = 0  # past this, none of them is near enough
     for match in automaton.find_matches_as_indexes(to_text(codes.take(origin)), overlapping=True):
         number, first, after = match
         term = terms[number]
-        for cue in term.whole:
-            _record(spans.setdefault(cue, []), _place(text, origin, first, after - 1))
-        if first <= reach and term.closes and not is_none_waiting(term.closes):
+        if first <= reach and not waiting.keys().isdisjoint(term.closes):
             for phrase, cue in term.closes.items():
                 if phrase in waiting and -1 <= first - waiting[phrase][2] <= term.gap:
                     start, end = _place(text, origin, waiting[phrase][1], after - 1)
                     if not _SENTENCE_END.search(text, start, end):
                         _record(spans.setdefault(cue, []), (start, end))
+        for cue in term.whole:
+            _record(spans.setdefault(cue, []), _place(text, origin, first, after - 1))
         if term.opens:
             reach = after + _GAP
             for phrase in term.opens:
@@ -178,11 +178,11 @@ def _automaton(*, latin_only: bool) -> tuple[AhoCorasick, list[_Term]]:
         for half, phrase in ((first, number), (second, -number)):
             for written in half:
                 gap = _DENSE_GAP if written >= _FIRST_DENSE else _GAP
-                term = terms.setdefault(written, _Term([], [], {}, gap))
+                term = terms.setdefault(written, _Term((), (), {}, gap))
                 if not second:
-                    term.whole.append(cue)
+                    term.whole += (cue,)
                 if second and (half is first or not ordered):
-                    term.opens.append(phrase)
+                    term.opens += (phrase,)
                 if second and (half is second or not ordered):
                     term.closes[-phrase] = cue
     return AhoCorasick(list(terms), store_patterns=False), list(terms.values())

@@ -94,7 +94,8 @@ def own_style(tag: str, attributes: Attributes, rules: Mapping[str, Style]) -> S
     if rules and "id" in attributes and (rule := rules.get(f"#{attributes['id']}".lower())):
         style = _over(style, rule)
     if inline := attributes.get("style"):
-        style = style | _DECLARED[inline] if style else _DECLARED[inline]
+        style = _over(style, _DECLARED[inline])
+    # Important rules are kept only where they show text, so they matter only if a flag is set.
     if rules and style and True in style.values():
         classes = (attributes.get("class") or "").replace(" ", " .")
         for key in f"* {tag} .{classes} #{attributes.get('id')}".lower().split():
