@@ -1,4 +1,5 @@
 import gzip
+import textwrap
 import io
 
 import pytest
@@ -26,6 +27,7 @@ SAVED_AS = {
     "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
     "old mac": lambda text: text.replace("\n", "\r").encode(),
     "blank lines on top": lambda text: f"\n \n{text}".encode(),
+    "indented": lambda text: textwrap.indent(text, "    ").replace("\n", "\r\n").encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
 

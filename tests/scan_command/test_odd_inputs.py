@@ -55,8 +55,25 @@ def test_mail_whose_content_is_elsewhere_is_incomplete(content_type):
     assert not tellwhy.scan(message("AAAA", content_type=content_type)).complete
 
 
-def test_a_body_pasted_without_headers_is_judged_on_its_wording():
+@pytest.mark.parametrize("name", ["links.json", "links.list", "notes.md"])
+def test_links_count_in_any_text_that_is_given_on_its_own(tmp_path, name):
+    (tmp_path / name).write_text(f'["{BAD_LINK}"]')
+    assert tellwhy.scan(tmp_path / name).flagged
+    assert not tellwhy.scan(zipped(name, f'["{BAD_LINK}"]')).flagged
+
+
+def test_a_list_of_links_needs_no_schemes():
+    result = tellwhy.scan(b"example.com\npaypa1-secure.example/account/login\n")
+    assert [(child.kind, child.flagged) for child in result.children] == [
+        ("url", False),
+        ("url", True),
+    ]
+
+
+@pytest.mark.parametrize("padding", [0, 200])
+def test_a_body_pasted_without_headers_is_judged_on_its_wording(padding):
     scam = b"I am a barrister. My late client left millions, and you are his next of kin."
+    scam += b"\nThis message is for its addressee." * padding
     assert tellwhy.scan(scam).category == "fraud"
     assert tellwhy.scan(bytearray(b"Running late, order me a coffee")).verdict == "benign"
 

@@ -7,12 +7,12 @@ from tellwhy.core.errors import Unreadable
 from tellwhy.read.documents import extensions
 from tellwhy.read.documents.document import Reading, whole_text
 from tellwhy.read.documents.office_fields import DDE_FORMULA, add_dde
-from tellwhy.read.links import has_scheme
+from tellwhy.read.links import find_links, has_scheme
 from tellwhy.read.mail.message import read_message
 from tellwhy.read.source import Source
 
 _FOR_A_READER = extensions.PROSE | extensions.DOCUMENTS | extensions.SHORTCUTS
-_LONGEST_PASTED = 5_000
+_FOR_A_SPREADSHEET = (_FOR_A_READER | {""}) - {"txt"}
 _SIGNED_DATA = b"\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02"
 # The type of the signed content, closed at once, whether its length is stated or not.
 _NO_CONTENT = (
@@ -22,26 +22,33 @@ _NO_CONTENT = (
 
 
 def read_text(source: Source) -> Iterator[Artifact]:
-    """Links count in text that is meant for a reader, but not in source code or data."""
+    """Links count in any text that is given on its own, but not in enclosed code or data."""
     ending = extensions.extension(source.name)
-    if ending and ending not in _FOR_A_READER:
+    if source.depth and ending and ending not in _FOR_A_READER:
         yield from read_inert(source)
         return
     reading, text = Reading(source), whole_text(source)
     reading.add_text(text)
-    if ending != "txt" and "|" in text and (formula := DDE_FORMULA.search(text)):
+    if ending in _FOR_A_SPREADSHEET and "|" in text and (formula := DDE_FORMULA.search(text)):
         add_dde(reading, formula[1], "formula")
     is_list = reading.document.link_list = not source.depth and _is_link_list(reading.document.text)
+    if is_list:
+        bare = (link for link in find_links(text, bare=True) if not has_scheme(link))
+        reading.add_links(*(f"//{link}" for link in bare))
     artifact = reading.artifact("file")
     may_be_pasted = not source.depth and not is_list and ending in ("", "txt")
-    if may_be_pasted and 0 < len(text.strip()) <= _LONGEST_PASTED:
+    if may_be_pasted and text.strip():
         artifact.children = [read_message(f"\n{text}".encode(), source)]  # A body with no headers.
     yield artifact
 
 
 def _is_link_list(text: str) -> bool:
     lines = [line for line in map(str.strip, text.split("\n")) if line]
-    return 2 * sum(" " not in line and has_scheme(line) for line in lines) > len(lines)
+    return 2 * sum(map(_is_link, lines)) > len(lines)
+
+
+def _is_link(line: str) -> bool:
+    return " " not in line and (has_scheme(line) or find_links(line, bare=True) == [line])
 
 
 def read_inert(source: Source) -> Iterator[Artifact]:

@@ -18,6 +18,7 @@ _MARK_BYTES = 32
 
 def recognise(head: bytes, name: str) -> Format | None:
     """The mail format of a file that starts so. Outlook's .msg is found among OLE documents."""
+    is_indented = head.startswith((b" ", b"\t"))
     head = as_plain_bytes(head)
     if not head and name.lower().endswith(".mbox"):
         return MAILBOX
@@ -28,7 +29,8 @@ def recognise(head: bytes, name: str) -> Format | None:
             return None
     named_as_one = name.lower().endswith(".eml")
     if _ENVELOPE.match(head):
-        return MESSAGE if named_as_one and not _SECOND_ENVELOPE.search(head) else MAILBOX
+        is_one = (named_as_one or is_indented) and not _SECOND_ENVELOPE.search(head)
+        return MESSAGE if is_one else MAILBOX
     if _LENGTH_LINE.match(head):
         return APPLE_MESSAGE
     if find_headers(head) is not None or (named_as_one and not _BINARY.search(head)):

@@ -1,6 +1,7 @@
 """Mail that has been through a clipboard and a text editor."""
 
 import re
+import textwrap
 
 from tellwhy.read.mail.charsets import decode_text
 from tellwhy.read.mail.copied_headers import read_copied_headers
@@ -23,8 +24,11 @@ _COPIED_BYTES = 8192
 
 
 def as_plain_bytes(data: bytes) -> bytes:
-    """Undo what an editor adds: UTF-16, a byte-order mark, odd line ends, blank lines on top."""
-    data = as_utf8(data).lstrip()
+    """Undo what an editor adds: UTF-16, a byte-order mark, odd line ends, a margin."""
+    data = as_utf8(data).lstrip(b"\r\n")
+    if data[:1].isspace():  # Left indented, all of it would be one folded header.
+        lines = data.decode("latin-1").replace("\r\n", "\n")
+        data = textwrap.dedent(lines).encode("latin-1").lstrip()
     if b"\n" not in data:
         return data.replace(b"\r", b"\n")
     return data.replace(b"\r\r\n", b"\n") if data.endswith(b"\r\r", 0, data.index(b"\n")) else data
