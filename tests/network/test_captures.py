@@ -5,6 +5,7 @@ import json
 import struct
 import subprocess
 import sys
+import tracemalloc
 
 import dpkt
 import pytest
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 
 import tellwhy
 from tellwhy.read.inputs import read_input
-from tellwhy.read.network import assembly, frames
+from tellwhy.read.network import assembly, excerpts, frames
 from tellwhy.read.network.addresses import address_text
 from tests.network.builders import (
     ACK,
@@ -54,7 +55,7 @@ SCAN = timed([tcp(CLIENT, 50000, SERVER, port, SYN) for port in range(1, 200)])
 
 def in_small_batches(patch, size):
     patch.setattr(frames, "BATCH_BYTES", size)
-    patch.setattr(frames, "STEP_BYTES", size // 3)
+    patch.setattr(excerpts, "MOST_BYTES", size)
 
 
 def mirrored(proto, header):
@@ -291,6 +292,37 @@ def test_counts_agree_with_dpkt_however_the_stream_is_cut_into_batches(packets, 
     assert (flows["src_pkts"] + flows["dst_pkts"]).sum() == len(packets)
     payload = sum(len(dpkt.ip.IP(packet).data.data) for packet in packets)
     assert (flows["src_bytes"] + flows["dst_bytes"]).sum() == payload
+
+
+@pytest.mark.parametrize("batch_bytes", [100, 10**6])
+def test_a_lookup_or_a_request_is_new_after_a_pause_though_its_id_and_port_are_not(
+    monkeypatch, batch_bytes
+):
+    monkeypatch.setattr(frames, "BATCH_BYTES", batch_bytes)
+    question = udp(CLIENT, 4000, SERVER, 53, dns_message("a.example"))
+    answer = udp(SERVER, 53, CLIENT, 4000, dns_message("a.example", rcode=0, address=OUTSIDE))
+    hello = tcp(CLIENT, 4004, OUTSIDE, 443, PSH | ACK, client_hello("tls.example"))
+    visit = timed([question, question, answer, hello, hello])
+    traffic = traffic_in(pcap([(ts + 600 * n, frame) for n in range(3) for ts, frame in visit]))
+    assert traffic.queries.select("query", "rcode").rows() == [("a.example", 0)] * 3
+    assert traffic.requests["name"].to_list() == ["tls.example"] * 3
+
+
+def test_ten_times_the_packets_of_the_same_conversations_take_no_more_memory(monkeypatch):
+    monkeypatch.setattr(frames, "BATCH_BYTES", 100_000)
+    monkeypatch.setattr(assembly, "_FEWEST_TO_MERGE", 0)
+    talk = pcap([(0, udp(CLIENT, 20_000 + n, SERVER, 5000, b"hello")) for n in range(2000)])
+
+    def peak(rounds):
+        capture = talk + talk[24:] * rounds
+        tracemalloc.start()
+        flows, most = traffic_in(capture).flows, tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert flows["src_pkts"].to_list() == [rounds + 1] * 2000
+        return most
+
+    usual = peak(10)
+    assert peak(100) < usual + 500_000
 
 
 def test_flows_that_span_batches_stay_whole(monkeypatch):

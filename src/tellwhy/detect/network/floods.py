@@ -19,14 +19,13 @@ from tellwhy.detect.network.traits import (
     extent,
     is_inside,
     is_unicast,
-    key_of,
     often,
     running_total,
     state_in,
 )
 from tellwhy.read.network.addresses import address_text, among
 from tellwhy.read.network.ports import is_service_port
-from tellwhy.read.network.traffic import turned
+from tellwhy.read.network.traffic import key_of, turned
 
 SENT = Behaviour(
     "flood.sent",

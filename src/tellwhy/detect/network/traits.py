@@ -1,7 +1,7 @@
 """What can be said of one flow, as Polars expressions that several behaviours share."""
 
 from collections.abc import Sequence
-from functools import cache, reduce
+from functools import cache
 from ipaddress import ip_network
 
 import numpy as np
@@ -10,7 +10,7 @@ import polars as pl
 from tellwhy.detect.network.allow_list import INSIDE
 from tellwhy.read.network.addresses import within
 from tellwhy.read.network.ports import looks_like_reply
-from tellwhy.read.network.traffic import ICMP, ICMPV6, TCP, UDP
+from tellwhy.read.network.traffic import ICMP, ICMPV6, TCP, UDP, key_of
 
 _NO_ONE_HOST = "224.0.0.0/3 0.0.0.0/32 ff00::/8 ::/128"
 
@@ -71,17 +71,15 @@ def extent() -> list[pl.Expr]:
     return [pl.col("ts").min().alias("start"), END.max().alias("end")]
 
 
-def key_of(keys: Sequence[str]) -> pl.Expr:
-    """One hash of several columns, which is several times as fast to group by as two addresses."""
-    return reduce(pl.Expr.xor, (pl.col(name).hash(seed) for seed, name in enumerate(keys)))
-
-
 def often(
     table: pl.DataFrame, keys: Sequence[str], least: float, weight: pl.Expr | None = None
 ) -> pl.DataFrame:
     """The rows whose keys occur at least this often, or with this much of some weight."""
     # A flood has millions of keys, which are slow to group by. Most go by their bucket's total.
-    bucket = table.select(key_of(keys) % max(table.height, 1)).to_series().to_numpy().view(np.int64)
-    weights = None if weight is None else table.select(weight).to_series().to_numpy()
-    table = table.filter(np.bincount(bucket, weights)[bucket] >= least)
-    return table.filter((pl.len() if weight is None else weight.sum()).over(key_of(keys)) >= least)
+    keyed = table.select(key=key_of(keys), weight=1 if weight is None else weight)
+    bucket = (keyed["key"] % max(table.height, 1)).to_numpy().view(np.int64)
+    kept = np.bincount(bucket, keyed["weight"].to_numpy())[bucket] >= least
+    if kept.any():
+        total = pl.col("weight").sum().over("key")
+        kept[kept] = keyed.filter(kept).select(total >= least).to_series().to_numpy()
+    return table.filter(kept)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from tellwhy.read.network.addresses import from_halves
 from tellwhy.read.network.octets import Columns, Integers, Mask, mixed
@@ -17,13 +17,14 @@ TCP_IDLE_SECONDS = 300.0
 OTHER_IDLE_SECONDS = 60.0
 MOST_OPEN = 500_000
 """Past this many open flows, those that have been quiet longest are closed early."""
+_FEWEST_TO_MERGE = 30_000
 _CLOSED_AT_ONCE = 65_536
 _HALF_A_TICK = 5e-7
 
 
 @dataclass
 class Pieces(Columns):
-    """Parts of flows. `src` sent a piece's first packet, and comes first in a pair of counts."""
+    """Parts of flows. `src` sent a piece's first packet."""
 
     ts: NDArray[np.float64]
     end: NDArray[np.float64]
@@ -36,35 +37,41 @@ class Pieces(Columns):
     """Whether it begins with a SYN that acknowledges nothing."""
     service: NDArray[np.uint8]
     """0, or one more than an index of `SERVICES`."""
-    pkts: Integers
-    bytes: Integers
-    flags: NDArray[np.uint8]
     key: NDArray[np.uint64]
     """A hash of the two ends, which is the same in both directions."""
-    ascending: Mask
-    """Which of those directions it goes in."""
+    upward: Mask
+    """Which of those `src` sends in. The counts are kept by direction, so that they simply add."""
+    up_pkts: Integers
+    down_pkts: Integers
+    up_bytes: Integers
+    down_bytes: Integers
+    flags: NDArray[np.uint16]
+    """Those sent upward are in the upper byte."""
 
     @classmethod
     def one_way(
-        cls, *, pkts: ArrayLike, bytes: ArrayLike, flags: NDArray[np.uint8], **columns: NDArray[Any]
+        cls,
+        *,
+        pkts: Integers | int,
+        bytes: Integers,
+        flags: NDArray[np.uint8],
+        **columns: NDArray[Any],
     ) -> "Pieces":
         """Pieces to which nothing has been heard in reply."""
-
-        def unanswered(sent: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
-            pairs = np.zeros((len(flags), 2), dtype)
-            pairs[:, 0] = sent
-            return pairs
-
         sender = mixed(*columns["src"].T, columns["sport"])
         receiver = mixed(*columns["dst"].T, columns["dport"])
+        upward = sender < receiver
+        up_pkts, up_bytes = pkts * upward, bytes * upward
         return cls(
             **columns,
             opens=flags & (SYN | ACK) == SYN,
-            pkts=unanswered(pkts, np.int64),
-            bytes=unanswered(bytes, np.int64),
-            flags=unanswered(flags, np.uint8),
             key=mixed(sender + receiver, columns["proto"]),
-            ascending=sender < receiver,
+            upward=upward,
+            up_pkts=up_pkts,
+            down_pkts=pkts - up_pkts,
+            up_bytes=up_bytes,
+            down_bytes=bytes - up_bytes,
+            flags=flags << np.uint16(8) * upward,
         )
 
 
@@ -82,14 +89,12 @@ class Assembler:
             return
         self._held.append(pieces[_merge(pieces)])
         self._rows += len(self._held[-1])
-        if self._rows > 1.5 * MOST_OPEN:
+        # Merging as the rows grow keeps memory to the flows, however many batches each spans.
+        if self._rows > min(max(4 * len(self._held[0]), _FEWEST_TO_MERGE), 1.5 * MOST_OPEN):
             held, flows = self._merge_held()
-            end = held.end[flows]
-            still_open = end + _idle_seconds(held.proto[flows]) >= np.median(pieces.ts)
-            if np.count_nonzero(still_open) > MOST_OPEN:
-                still_open[np.argsort(end, kind="stable")[:-MOST_OPEN]] = False
-            self._close(held, flows[~still_open])
-            self._held, self._rows = [held[flows[still_open]]], int(still_open.sum())
+            if len(flows) > MOST_OPEN:
+                flows = self._still_open(held, flows, now=float(np.median(pieces.ts)))
+            self._held, self._rows = [held[flows]], len(flows)
 
     def finish(self) -> None:
         """Close the flows that are still open."""
@@ -99,6 +104,15 @@ class Assembler:
     def _merge_held(self) -> tuple[Pieces, Integers]:
         held, self._held, self._rows = Pieces.joined(self._held), [], 0
         return held, _merge(held)
+
+    def _still_open(self, held: Pieces, flows: Integers, now: float) -> Integers:
+        """Close the flows that have paused or are past the limit, and answer the others."""
+        end = held.end[flows]
+        is_open = end + _idle_seconds(held.proto[flows]) >= now
+        if np.count_nonzero(is_open) > MOST_OPEN:
+            is_open[np.argsort(end, kind="stable")[:-MOST_OPEN]] = False
+        self._close(held, flows[~is_open])
+        return flows[is_open]
 
     def _close(self, held: Pieces, flows: Integers) -> None:
         for first in range(0, len(flows), _CLOSED_AT_ONCE):
@@ -113,34 +127,29 @@ def _merge(pieces: Pieces) -> Integers:
     """Add each piece into the first of its flow, and answer the rows of those firsts, in order."""
     order = _grouped_in_time(pieces)
     begins = _begins(pieces, order)
-    first = np.empty_like(order)
-    first[order] = order[begins][np.cumsum(begins) - 1]
-    is_first = first == np.arange(len(first))
-    later = np.flatnonzero(~is_first)
-    into = first[later]
-    for column in (pieces.end, pieces.service):
-        np.maximum.at(column, into, column[later])
-    reverse = pieces.ascending[later] != pieces.ascending[into]
-    cells = np.column_stack([2 * into + reverse, 2 * into + ~reverse]).ravel()
-    for combine, pairs in (
-        (np.add, pieces.pkts),
-        (np.add, pieces.bytes),
-        (np.bitwise_or, pieces.flags),
+    firsts, later = order[begins], order[~begins]
+    into = firsts[np.cumsum(begins)[~begins] - 1]
+    for combine, columns in (
+        (np.maximum, (pieces.end, pieces.service)),
+        (np.add, (pieces.up_pkts, pieces.down_pkts, pieces.up_bytes, pieces.down_bytes)),
+        (np.bitwise_or, (pieces.flags,)),
     ):
-        combine.at(pairs.ravel(), cells, pairs.take(later, axis=0).ravel())
-    return np.flatnonzero(is_first)
+        for column in columns:
+            combine.at(column, into, column.take(later))
+    return np.sort(firsts)
 
 
 def _begins(pieces: Pieces, order: Integers) -> Mask:
     """Whether each piece, in that order, begins a flow: new ends, a pause or a new SYN."""
-    key = pieces.key[order]
+    key, earlier, piece = pieces.key.take(order), order[:-1], order[1:]
+    past_handshake = (pieces.flags | pieces.flags >> 8) & (SYN | FIN | RST | PSH) != SYN
+    pause = pieces.ts.take(piece) - pieces.end.take(earlier)
     begins = np.ones(len(order), np.bool_)
-    alike = np.flatnonzero(key[1:] == key[:-1])
-    earlier, piece = order[alike], order[alike + 1]
-    flags = (pieces.flags[:, 0] | pieces.flags[:, 1])[earlier]
-    past_handshake = flags & (SYN | FIN | RST | PSH) != SYN
-    paused = pieces.ts[piece] - pieces.end[earlier] > _idle_seconds(pieces.proto[piece])
-    begins[alike + 1] = paused | (pieces.opens[piece] & past_handshake)
+    begins[1:] = (
+        (key[1:] != key[:-1])
+        | (pause > _idle_seconds(pieces.proto.take(piece)))
+        | (pieces.opens.take(piece) & past_handshake.take(earlier))
+    )
     return begins
 
 
@@ -157,8 +166,13 @@ def _grouped_in_time(pieces: Pieces) -> Integers:
 
 def _table(flows: Pieces) -> pl.DataFrame:
     columns = {name: column for name, column in vars(flows).items() if column.ndim == 1}
-    for name in ("pkts", "bytes", "flags"):
-        columns[f"src_{name}"], columns[f"dst_{name}"] = getattr(flows, name).T
+    for name, up, down in (
+        ("pkts", flows.up_pkts, flows.down_pkts),
+        ("bytes", flows.up_bytes, flows.down_bytes),
+        ("flags", flows.flags >> 8, flows.flags & 0xFF),
+    ):
+        columns[f"src_{name}"] = np.where(flows.upward, up, down)
+        columns[f"dst_{name}"] = np.where(flows.upward, down, up)
     table = pl.DataFrame(columns).with_columns(
         from_halves(flows.src).alias("src"),
         from_halves(flows.dst).alias("dst"),

@@ -6,7 +6,7 @@ import polars as pl
 from tellwhy.read.network.addresses import IPV4_MAPPED, from_halves
 from tellwhy.read.network.octets import Integers, Mask, Octets, any_of, header
 from tellwhy.read.network.packets import Packets
-from tellwhy.read.network.traffic import TCP, UDP, Traffic
+from tellwhy.read.network.traffic import TCP, UDP, Traffic, repeats
 
 PORT = 53
 _HEADER = header(id=">u2", flags=">u2", questions=">u2", answers=">u2", other_counts=">u4")
@@ -17,11 +17,15 @@ _A, _AAAA = 1, 28
 _BRAILLE = 0x2800
 
 
-def read_dns(octets: Octets, packets: Packets, traffic: Traffic) -> None:
-    """Add the questions, and the addresses that answered them."""
+def dns_messages(packets: Packets) -> Packets:
+    """The packets that can start a message."""
     on_port = (packets.sport == PORT) | (packets.dport == PORT)
     has_message = any_of(packets.proto, (TCP, UDP)) & (packets.size > 0) & ~packets.continued
-    messages = packets[on_port & has_message]
+    return packets.where(on_port & has_message)
+
+
+def read_dns(octets: Octets, messages: Packets, traffic: Traffic) -> None:
+    """Add the questions, and the addresses that answered them."""
     # Over TCP a length comes first, unless it was sent in a segment of its own.
     prefixed = (messages.proto == TCP) & (octets.number(messages.start, 2) >= messages.size - 2)
     messages.start = messages.start + 2 * prefixed
@@ -55,8 +59,9 @@ def read_dns(octets: Octets, packets: Packets, traffic: Traffic) -> None:
 
 def paired(messages: pl.DataFrame) -> pl.DataFrame:
     """One row for a question, its repeats and its answer."""
-    exchanges = messages.group_by("src", "dst", "id", "query", "qtype", maintain_order=True)
-    return exchanges.agg(pl.col("ts").min(), pl.col("rcode").max())
+    exchanges = repeats(messages, "src", "dst", "id", "query", "qtype")
+    asked = pl.col("src", "dst", "query", "qtype").first()
+    return exchanges.agg(asked, pl.col("ts").min(), pl.col("rcode").max())
 
 
 def _walk_names(octets: Octets, at: Integers, end: Integers) -> tuple[Integers, Mask]:

@@ -15,12 +15,10 @@ from tellwhy.read.network.marks import PCAP_MARKS, PCAPNG_BYTE_ORDERS, PCAPNG_MA
 from tellwhy.read.network.octets import Columns, Integers, Octets, header
 from tellwhy.read.source import Source
 
-BATCH_BYTES = 24 * MEGABYTE
-BATCH_FRAMES = 65_536
-STEP_BYTES = MEGABYTE
-"""Records are found this much at a time, while the bytes are still in the processor's cache."""
+BATCH_BYTES = 8 * MEGABYTE
 LARGEST_RECORD = 16 * MEGABYTE
 """No packet is this long, so a length past it is damage."""
+BUFFER_BYTES = BATCH_BYTES + LARGEST_RECORD
 MOST_INTERFACES = 10_000
 UNDECLARED_LINK = 1 << 16
 """Stands for the link type of an interface that no block describes."""
@@ -51,25 +49,19 @@ def read_frames(source: Source) -> Iterator[tuple[Octets, Frames]]:
     """
     stream: Any = source.stream
     container = _Pcapng() if source.head.startswith(PCAPNG_MARK) else _Pcap(stream.read(24))
-    octets = Octets(BATCH_BYTES + LARGEST_RECORD + STEP_BYTES)
-    used = filled = 0
-    is_over = False
-    while not is_over:
-        octets.data[: filled - used] = octets.data[used:filled]
-        used, filled, count, parts = 0, filled - used, 0, []
-        while not is_over and used < BATCH_BYTES and count < BATCH_FRAMES:
-            arrived = stream.readinto(octets.data[filled : filled + STEP_BYTES])
-            filled += arrived
-            frames, used = container.split(octets, used, filled)
-            parts.append(frames)
-            count += len(frames)
-            if filled - used > LARGEST_RECORD:
-                container.damage = _IMPOSSIBLE_LENGTH
-            is_over = not arrived or bool(container.damage)
-        if count:
-            yield octets, Frames.joined(parts)
-    if container.damage or used < filled:
-        raise Unreadable(container.damage or "it is cut off in the middle of a packet")
+    octets = Octets(BUFFER_BYTES)
+    left = 0
+    while arrived := stream.readinto(octets.data[left : left + BATCH_BYTES]):
+        filled = left + arrived
+        frames, used = container.split(octets, filled)
+        if len(frames):
+            yield octets, frames
+        left = filled - used
+        if container.damage or left >= LARGEST_RECORD:
+            raise Unreadable(container.damage or _IMPOSSIBLE_LENGTH)
+        octets.data[:left] = octets.data[used:filled]
+    if left:
+        raise Unreadable("it is cut off in the middle of a packet")
 
 
 def _record_bounds(
@@ -94,9 +86,9 @@ class _Pcap:
         self._length, self._record = struct.Struct(f"{order}8xI"), _RECORD.newbyteorder(order)
         self.damage = ""
 
-    def split(self, octets: Octets, start: int, end: int) -> tuple[Frames, int]:
-        """The whole frames in a part of the buffer, and where the last of them ends."""
-        bounds = _record_bounds(octets.data[:end], start, self._length, 16)
+    def split(self, octets: Octets, end: int) -> tuple[Frames, int]:
+        """The whole frames at the start of the buffer, and where the last of them ends."""
+        bounds = _record_bounds(octets.data[:end], 0, self._length, 16)
         at = bounds[:-1]
         record = octets.read(at, self._record)
         ts = record["seconds"] + record["ticks"] * self._tick
@@ -110,9 +102,9 @@ class _Pcapng:
         self._first_interface = self._sections = 0
         self.damage = ""
 
-    def split(self, octets: Octets, start: int, end: int) -> tuple[Frames, int]:
+    def split(self, octets: Octets, end: int) -> tuple[Frames, int]:
         """As for pcap. The chain of blocks is taken up again wherever the byte order changes."""
-        data, parts = octets.data[:end], []
+        data, start, parts = octets.data[:end], 0, []
         while True:
             self._order = _order_of_section(data, start) or self._order
             bounds = _record_bounds(data, start, struct.Struct(f"{self._order}4xI"), 0)

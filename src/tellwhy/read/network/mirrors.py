@@ -4,7 +4,7 @@ import numpy as np
 
 from tellwhy.read.network.frames import Frames
 from tellwhy.read.network.link_layer import ETHERNET, IPV4, IPV6, RAW_IP
-from tellwhy.read.network.octets import Integers, Octets, any_of
+from tellwhy.read.network.octets import Integers, Mask, Octets, any_of
 from tellwhy.read.network.packets import Packets
 from tellwhy.read.network.traffic import UDP
 
@@ -14,12 +14,15 @@ _BRIDGED, _ERSPAN_2, _ERSPAN_3 = 0x6558, 0x88BE, 0x22EB
 _SMALLEST_PACKET = 28
 
 
-def tunnelled(octets: Octets, packets: Packets) -> tuple[Integers, Frames]:
-    """The rows of the packets that carry another, and the frames that they carry."""
+def tunnel_rows(packets: Packets) -> Integers:
+    """The packets whose protocol or port is a tunnel's."""
     on_port = (packets.proto == UDP) & any_of(packets.dport, (_VXLAN_PORT, _GENEVE_PORT))
-    in_tunnel = on_port | any_of(packets.proto, (_GRE, *_IP_IN_IP))
-    rows = np.flatnonzero(in_tunnel & (packets.end >= packets.start + _SMALLEST_PACKET))
-    outer = packets[rows]
+    rows = np.flatnonzero(on_port | any_of(packets.proto, (_GRE, *_IP_IN_IP)))
+    return rows[packets.end[rows] >= packets.start[rows] + _SMALLEST_PACKET]
+
+
+def tunnelled(octets: Octets, outer: Packets) -> tuple[Mask, Frames]:
+    """Which of those packets carry another, and the frames that they carry."""
     options, kind = octets.number(outer.start, 1), octets.number(outer.start + 2, 2)
     tunnels = [outer.dport == _VXLAN_PORT, outer.dport == _GENEVE_PORT, outer.proto == _GRE]
     # GRE has a word each for a checksum, a key and a number. The first ERSPAN has no number.
@@ -32,4 +35,4 @@ def tunnelled(octets: Octets, packets: Packets) -> tuple[Integers, Frames]:
     bridged = any_of(kind, (_BRIDGED, _ERSPAN_2, _ERSPAN_3))
     carries = bridged | any_of(kind, (IPV4, IPV6))
     inner = Frames(start, outer.end, outer.ts, np.where(bridged, ETHERNET, RAW_IP))
-    return rows[carries], inner[carries]
+    return carries, inner[carries]

@@ -1,7 +1,9 @@
 """Reading the same field of many packets at once."""
 
+import operator
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -40,7 +42,7 @@ def header(**layout: str) -> np.dtype[np.void]:
 
 def any_of(values: NDArray[Any], choices: Iterable[int]) -> Mask:
     """Whether each value is one of a few. It is several times as fast as `np.isin`."""
-    found: Mask = np.logical_or.reduce([values == choice for choice in choices])
+    found: Mask = reduce(operator.ior, (values == choice for choice in choices))
     return found
 
 
@@ -71,7 +73,7 @@ class Columns:
         return cls(*(np.concatenate(column) for column in columns))
 
     def _columns(self) -> list[NDArray[Any]]:
-        return [getattr(self, column.name) for column in fields(self)]
+        return list(vars(self).values())
 
 
 def mixed(*columns: NDArray[Any]) -> NDArray[np.uint64]:

@@ -81,7 +81,8 @@ class Decoder:
         frames = ip_frames(octets, frames, self._traffic)
         ip = _ipv4(octets, frames)
         ipv6 = np.flatnonzero(octets.read(frames.start, "u1") >> 4 == 6)
-        ip[ipv6] = _ipv6(octets, frames[ipv6])
+        if len(ipv6):
+            ip[ipv6] = _ipv6(octets, frames[ipv6])
         packets, whole = _transport(octets, ip, frames)
         if ip.continued.any() or ip.unfinished.any():
             self._inherit_ports(ip, packets)

@@ -1,16 +1,21 @@
 """The tables that every capture and traffic log is read into."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import SupportsInt
 
+import numpy as np
 import polars as pl
+from polars.dataframe.group_by import GroupBy
 
 from tellwhy.read.network.addresses import ADDRESS
 from tellwhy.read.network.ports import runs_backwards
 
 ICMP, TCP, UDP, ICMPV6 = 1, 6, 17, 58
 UNAUTHORISED = 401
+_REPEAT_SECONDS = 60
 
 # Zeek's names for how a connection went.
 STATE = pl.Enum("S0 S1 SF REJ S2 S3 RSTO RSTR RSTOS0 RSTRH SH SHR OTH".split())
@@ -132,6 +137,22 @@ def turned(flows: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
         for pair in ends
         for one, other in (pair, pair[::-1])
     )
+
+
+def repeats(table: pl.DataFrame, *keys: str) -> GroupBy:
+    """Rows with the same keys, grouped until a pause shows that a port or an id is used anew."""
+    key = table.select(key_of(keys)).to_series().to_numpy()
+    order = np.argsort(key, kind="stable")
+    key, ts = key[order], table["ts"].to_numpy()[order]
+    begins = (key[1:] != key[:-1]) | (np.diff(ts) > _REPEAT_SECONDS)
+    runs = np.zeros(len(order), np.uint32)
+    runs[order[1:]] = np.cumsum(begins)
+    return table.group_by(run=pl.Series(runs), maintain_order=True)
+
+
+def key_of(keys: Sequence[str]) -> pl.Expr:
+    """One hash of several columns, which is several times as fast to group by as two addresses."""
+    return reduce(pl.Expr.xor, (pl.col(name).hash(seed) for seed, name in enumerate(keys)))
 
 
 def _named(table: pl.DataFrame, schema: pl.Schema, column: str) -> pl.DataFrame:
