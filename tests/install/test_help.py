@@ -85,6 +85,12 @@ def test_the_shell_completes_commands_options_and_choices(typed, offered):
     assert answer.stdout.split() == [f"plain,{word}" for word in offered]
 
 
+@pytest.mark.parametrize("typed", ["scan", "scan --out", "predict", "feeds import"])
+def test_the_shell_completes_paths(typed):
+    words = {"COMP_WORDS": f"tellwhy {typed} in", "COMP_CWORD": str(len(typed.split()) + 1)}
+    assert run(_TELLWHY_COMPLETE="bash_complete", **words).stdout.split() == ["file,in"]
+
+
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_each_shell_gets_its_completion_script(shell):
     assert f"{shell}_complete" in run(_TELLWHY_COMPLETE=f"{shell}_source").stdout

@@ -7,6 +7,7 @@ import click
 from tellwhy.cli.options import (
     COUNT,
     DATA,
+    PATH_OR_NAME,
     field_option,
     format_option,
     one_of,
@@ -21,7 +22,7 @@ def _listed(value: str) -> list[str]:
 
 
 _PARAMETERS = (
-    click.argument("model"),
+    click.argument("model", type=PATH_OR_NAME),
     click.argument("data", type=DATA),
     text_option,
     click.option(

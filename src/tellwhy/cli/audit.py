@@ -10,7 +10,7 @@ import click
 
 from tellwhy.cli.attack_options import attack_options
 from tellwhy.cli.jobs import worker_options
-from tellwhy.cli.options import OUTPUT_FILE
+from tellwhy.cli.options import OUTPUT_FILE, PATH_OR_NAME
 from tellwhy.cli.output import check_outputs, summary_view, write
 from tellwhy.report.steps import Steps
 
@@ -24,7 +24,12 @@ Examples:
 @click.command("audit", epilog=_EXAMPLES)
 @attack_options
 @click.option("--repair", is_flag=True, help="Put the repair of disguised words before the model.")
-@click.option("--transfer", metavar="MODEL", help="Try the successful attacks on this model too.")
+@click.option(
+    "--transfer",
+    type=PATH_OR_NAME,
+    metavar="MODEL",
+    help="Try the successful attacks on this model too.",
+)
 @click.option(
     "--report", type=OUTPUT_FILE, help="Write an HTML report here, with the changes marked."
 )

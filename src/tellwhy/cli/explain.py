@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from tellwhy.cli.options import DATA, format_option, one_of, seed_option, text_option
+from tellwhy.cli.options import DATA, PATH_OR_NAME, format_option, one_of, seed_option, text_option
 from tellwhy.cli.output import show, summary_view
 from tellwhy.learn.recipe import EXPLANATIONS
 from tellwhy.report.steps import Steps
@@ -17,7 +17,7 @@ Examples:
 
 
 @click.command("explain", epilog=_EXAMPLES)
-@click.argument("model")
+@click.argument("model", type=PATH_OR_NAME)
 @click.argument("data", type=DATA)
 @click.option(
     "--row",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from tellwhy.cli.options import one_of
+from tellwhy.cli.options import PATH_OR_NAME, one_of
 from tellwhy.cli.output import show
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.result import Category
@@ -27,7 +27,7 @@ def command() -> None:
 
 
 @command.command("import", epilog=_EXAMPLES)
-@click.argument("sources", nargs=-1, required=True, metavar="FILE|ADDRESS...")
+@click.argument("sources", nargs=-1, required=True, metavar="FILE|ADDRESS...", type=PATH_OR_NAME)
 @click.option("--name", help="What reasons call the list.  [default: its file's name]")
 @click.option(
     "--days",

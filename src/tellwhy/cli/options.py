@@ -31,6 +31,8 @@ class _Data(click.Path):
 
 PATH = _Existing(readable=False, path_type=Path)
 PATH_OR_PIPE = _Existing(readable=False, allow_dash=True)
+PATH_OR_NAME = click.Path(readable=False)
+"""A path, or else a link or a model's name. As plain text, the shell would complete no files."""
 DATA = _Data(readable=False)
 """It need not exist, since a model of links also takes a link."""
 

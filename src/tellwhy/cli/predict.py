@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tellwhy.cli.options import DATA, format_option, text_option
+from tellwhy.cli.options import DATA, PATH_OR_NAME, format_option, text_option
 from tellwhy.cli.output import show
 from tellwhy.core.result import REMAINDER
 from tellwhy.report.records import json_lines
@@ -24,7 +24,7 @@ Examples:
 
 
 @click.command("predict", epilog=_EXAMPLES)
-@click.argument("model")
+@click.argument("model", type=PATH_OR_NAME)
 @click.argument("data", type=DATA)
 @text_option
 @format_option("text", "jsonl")

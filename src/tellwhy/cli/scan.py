@@ -11,6 +11,7 @@ import click
 
 from tellwhy.api import Scanner
 from tellwhy.cli.jobs import worker_options
+from tellwhy.cli.options import PATH_OR_NAME
 from tellwhy.cli.output import write
 from tellwhy.cli.scan_arguments import find_arguments, size_of
 from tellwhy.cli.scan_formats import FORMATS, encoder, format_of, storing_encoder, view
@@ -40,7 +41,7 @@ Exit status:
 
 
 @click.command("scan", epilog=_EXAMPLES)
-@click.argument("inputs", nargs=-1, metavar="[PATH | URL | -]...")
+@click.argument("inputs", nargs=-1, metavar="[PATH | URL | -]...", type=PATH_OR_NAME)
 @click.option(
     "--kind",
     type=click.Choice(["url", "text"], case_sensitive=False),
@@ -53,6 +54,7 @@ Exit status:
 )
 @click.option(
     "--out",
+    type=PATH_OR_NAME,
     metavar="PATH",
     help="Write to this file or s3:// object. A stopped run goes on when it is repeated.",
 )
