@@ -75,7 +75,7 @@ _ENCLOSED_HEADERS = "Content-Type: message/rfc822\n" + ("a" * 100 + "\n") * 9
 # name: (how it is built, the limit that its result names)
 PAST_A_LIMIT = {
     "large.eml.gz": (lambda: _packed(message(), 257), "256 MB"),
-    "large.mbox.gz": (lambda: _packed(mailbox(message()), 101), "100 MB"),
+    "large.mbox.gz": (lambda: _packed(mailbox(message()), 257), "256 MB"),
     "headers.eml": (lambda: message(headers=HEADERS + "a:\n" * 2 * MB), "4 MB"),
     "parts.eml": (lambda: multipart(*[part("a")] * 200_000), "5,000 parts"),
     "deep.eml": (lambda: _nested_parts(150), "100 deep"),

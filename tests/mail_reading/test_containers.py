@@ -88,7 +88,7 @@ def test_the_envelope_of_an_attached_message_does_not_split_a_mailbox():
 
 
 def test_an_oversized_message_costs_only_itself(monkeypatch):
-    monkeypatch.setattr(mbox, "MAX_MESSAGE_BYTES", 1 << 20)
+    monkeypatch.setattr(mbox, "FILE_BYTES", 1 << 20)
     stream = io.BytesIO(mailbox(numbered(1), numbered(2, "x" * (3 << 20)), numbered(3)))
     artifacts = list(read_input(stream))
     assert [(a.name, bool(a.error)) for a in artifacts] == [("1", False), ("2", True), ("3", False)]

@@ -80,3 +80,15 @@ def test_sections_that_all_cover_the_whole_file_are_refused():
     for number in range(12):
         struct.pack_into("<2I", data, HEADER_AT + 264 + 40 * number + 16, len(data), 0)
     assert "overlap past the limit" in tellwhy.scan(bytes(data)).error
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("megabytes", "error"), [(300, None), (1025, "larger than the limit of 1,024 MB for a program")]
+)
+def test_a_program_on_disk_may_be_larger_than_other_files(tmp_path, megabytes, error):
+    with (tmp_path / "setup.exe").open("wb") as padded:
+        padded.write(program())
+        padded.truncate(megabytes << 20)
+    result = tellwhy.scan(tmp_path / "setup.exe")
+    assert (result.error, result.complete) == (error, not error)

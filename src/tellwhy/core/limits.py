@@ -5,6 +5,9 @@ MEGABYTE = 1 << 20
 FILE_BYTES = 256 * MEGABYTE
 """The largest file that is held in memory. Mailboxes, captures and logs are streamed instead."""
 
+PROGRAM_BYTES = 1024 * MEGABYTE
+"""The same for a program on disk. Installers are large, and malware is padded to be passed over."""
+
 NESTING = 12
 """Containers within containers: a zip in a forwarded mail is two deep."""
 

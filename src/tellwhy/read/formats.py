@@ -32,7 +32,7 @@ def read(source: Source, known: Format | None = None) -> Iterator[Artifact]:
         if source.head.startswith(GZIP_MARK):
             raise Unreadable(f"nested deeper than the limit of {limits.NESTING} levels")
         if source.data is None and not format.many and format.kind not in _STREAMED_KINDS:
-            _hold_if_small(source)
+            _hold_if_small(source, format)
         if not format.reader:
             raise Unreadable(f"{format.name} files cannot be opened")
         for artifact in _reader(format)([source] if format.together else source):
@@ -94,13 +94,18 @@ def cause_of(error: Exception) -> str:
     return f"could not be read ({type(error).__name__}: {str(error)[:200]})"
 
 
-def _hold_if_small(source: Source) -> None:
+def _hold_if_small(source: Source, format: Format) -> None:
     """Hash lists and YARA rules need the bytes, even where the file's reader does not."""
     if source.stream.seekable() and source.stream.tell() == 0:
         size = source.stream.seek(0, io.SEEK_END)
         source.stream.seek(0)
-        if size <= limits.FILE_BYTES:
-            source.stream = io.BytesIO(source.read_all())
+        is_program = format.kind == "program"
+        if size <= (limits.PROGRAM_BYTES if is_program else limits.FILE_BYTES):
+            source.data = source.stream.read(size)
+            source.stream = io.BytesIO(source.data)
+        elif is_program:
+            megabytes = limits.PROGRAM_BYTES // limits.MEGABYTE
+            raise Unreadable(f"larger than the limit of {megabytes:,} MB for a program")
 
 
 def _placed(artifact: Artifact, source: Source, format: Format) -> Artifact:

@@ -9,14 +9,13 @@ import msgspec
 
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError, Unreadable
-from tellwhy.core.limits import MEGABYTE
+from tellwhy.core.limits import FILE_BYTES, MEGABYTE
 from tellwhy.read.formats import cause_of
 from tellwhy.read.mail.headers import read_headers
 from tellwhy.read.mail.message import name_of, read_message
 from tellwhy.read.saved_text import as_utf8, is_utf16
 from tellwhy.read.source import HEAD_BYTES, Source
 
-MAX_MESSAGE_BYTES = 100 * MEGABYTE
 CHUNK_BYTES = MEGABYTE
 
 # Not every writer escapes "From " in a body, so a separator has a date or headers under it.
@@ -50,7 +49,7 @@ class StoredMessage(msgspec.Struct, gc=False):
         raw = self.raw
         try:
             if self.oversized:
-                limit = MAX_MESSAGE_BYTES // MEGABYTE
+                limit = FILE_BYTES // MEGABYTE
                 raise Unreadable(f"larger than the limit of {limit} MB for one message")
             if raw.isspace():
                 raise Unreadable("the message is empty")
@@ -95,7 +94,7 @@ def _messages(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
     for piece, ends_message in _pieces(chunks):
         size += len(piece)
         pieces.append(piece)
-        oversized = size > MAX_MESSAGE_BYTES
+        oversized = size > FILE_BYTES
         if oversized:
             pieces = [b"".join(pieces[:2])[:HEAD_BYTES]]
         if ends_message:
