@@ -7,7 +7,6 @@ so that a worker which is killed breaks the others' calls, or leaves the caller 
 import os
 import pickle
 import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -17,16 +16,11 @@ from queue import LifoQueue
 
 from tellwhy.cluster.packing import FUNCTIONS_KEPT, Packed
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.processes import start_worker
 from tellwhy.read.storage import Entry
 
 _TRIES = 3
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
-# The caller's search path may hold more than a fresh Python's. Ctrl-C is the caller's to answer.
-_START = (
-    "import sys; sys.path[:] = sys.argv[1:];"
-    "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN);"
-    "from tellwhy.cluster.local_worker import serve; serve()"
-)
 
 
 class LocalPool:
@@ -112,11 +106,8 @@ class _Worker:
         with self._starting:
             if self._is_dismissed:
                 raise TellwhyError("The workers have been closed.")
-            self._process = self._process or subprocess.Popen(
-                [sys.executable, "-c", _START, *map(str, sys.path)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=_ONE_THREAD | os.environ,
+            self._process = self._process or start_worker(
+                "tellwhy.cluster.local_worker:serve", env=_ONE_THREAD | os.environ
             )
             return self._process
 

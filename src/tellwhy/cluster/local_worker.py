@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 import threading
 import traceback
 from collections import deque
@@ -17,13 +16,8 @@ _Request = tuple[Packed | int, bytes]
 """A new function or the place of a kept one, and the items."""
 
 
-def serve() -> None:
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     """Answer requests until the caller lets go, or is killed."""
-    # What a model under test prints or reads must not mix with them.
-    requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115, PTH123
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
     waiting: SimpleQueue[_Request] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
     functions: deque[Packed] = deque(maxlen=FUNCTIONS_KEPT)

@@ -7,6 +7,7 @@ sandbox. Messages are length-prefixed MessagePack, decoded into declared types.
 
 import atexit
 import os
+import pkgutil
 import signal
 import struct
 import subprocess
@@ -15,13 +16,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from typing import IO, Any, Generic, TypeVar
 
 import msgspec
 
 from tellwhy.core import limits
 from tellwhy.core.errors import Unreadable
+from tellwhy.core.processes import start_worker
 from tellwhy.read.source import Budget
 
 Part = TypeVar("Part")
@@ -31,8 +32,6 @@ MAX_MEMORY_MB = 450
 MAX_REPLY_MB = 200
 _WATCH_INTERVAL = 0.02
 _LENGTH = struct.Struct("<I")
-# The search path is handed over, because the caller's may hold more than a fresh Python's.
-_START = "import sys; sys.path[:] = sys.argv[1:]; import tellwhy.read.worker as w; w.serve()"
 # Without this, a service or a windowed program on Windows would open a console for the worker.
 _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
@@ -63,16 +62,12 @@ def run(budget: Budget, task: str, part: type[Part], *arguments: Any) -> Outcome
         return outcome
 
 
-def serve() -> None:
+def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     """The worker's side: answer requests until the parent goes away."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # A library that prints must not write into the replies.
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     _send(replies, os.getpid())
     with suppress(EOFError):
         while True:
-            task, arguments = msgspec.msgpack.decode(_receive(sys.stdin.buffer))
+            task, arguments = msgspec.msgpack.decode(_receive(requests))
             _end_in(2 * MAX_SECONDS)
             _send(replies, (_perform(task, arguments, replies), None))
             _end_in(0)
@@ -85,9 +80,8 @@ def _end_in(seconds: int) -> None:
 
 
 def _perform(task: str, arguments: list[Any], replies: IO[bytes]) -> str:
-    module, name = task.split(":")
     try:
-        for part in getattr(import_module(module), name)(*arguments):
+        for part in pkgutil.resolve_name(task)(*arguments):
             _send(replies, (None, part))
     except Unreadable as error:
         return str(error)
@@ -104,10 +98,8 @@ def _too_hungry() -> str:
 
 class _Worker:
     def __init__(self) -> None:
-        pipe, silent = subprocess.PIPE, subprocess.DEVNULL
-        command = [sys.executable, "-c", _START, *map(str, sys.path)]
-        self._process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=silent, creationflags=_NO_WINDOW
+        self._process = start_worker(
+            f"{__name__}:serve", stderr=subprocess.DEVNULL, creationflags=_NO_WINDOW
         )
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
