@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from tellwhy.core.errors import TellwhyError
+from tellwhy.core.errors import TellwhyError, cannot_write
 from tellwhy.report.safe import defanged
 
 
@@ -32,7 +32,7 @@ def _check_writable(path: Path) -> None:
         folder = next(one for one in path.absolute().parents if one.exists())
         TemporaryFile(dir=folder).close()
     except OSError as error:
-        raise TellwhyError(f"Cannot write to {path}: {error.strerror}.") from error
+        raise cannot_write(path, error) from error
 
 
 def note(text: str) -> None:

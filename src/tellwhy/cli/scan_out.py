@@ -9,7 +9,7 @@ import click
 from tellwhy.cli.scan_formats import restored, view
 from tellwhy.cluster.parcels import Parcel
 from tellwhy.cluster.resuming import Parts, Scan
-from tellwhy.core.errors import TellwhyError
+from tellwhy.core.errors import TellwhyError, cannot_write
 from tellwhy.read.inputs import Found, storage_of
 from tellwhy.read.storage import Entry
 from tellwhy.report.safe import printable
@@ -46,8 +46,7 @@ class Out:
                 raise
             parts.remove()
         except OSError as error:
-            cause = error.strerror
-            raise TellwhyError(f"Cannot write the results to {self._path}: {cause}.") from error
+            raise cannot_write(self._path, error) from error
 
     def _join(self, parts: Parts) -> None:
         self._storage.discard_drafts(self._path)

@@ -16,6 +16,11 @@ def no_such_path(path: object) -> TellwhyError:
     return TellwhyError(f"There is no file or folder named {path}.")
 
 
+def cannot_write(path: object, error: OSError) -> TellwhyError:
+    """The error for an output that the system refuses."""
+    return TellwhyError(f"Cannot write to {path}: {error.strerror}.")
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence to follow an error about an unknown name, or nothing if no name is near."""
     import difflib

@@ -15,7 +15,7 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from tellwhy.core.drafts import replace_file
+from tellwhy.core.drafts import save_file
 from tellwhy.core.errors import TellwhyError
 
 FORMAT_VERSION = 1
@@ -69,17 +69,13 @@ class Part:
     """
 
 
-def save(part: Part, path: Path) -> None:
+def save(part: Part, path: Path, *, private: bool = False) -> None:
     """Write a model. An interrupted write leaves the earlier file whole."""
     arrays: Arrays = {}
     layout = msgspec.json.encode(_flatten(part, arrays)).decode()
     # One header entry, since safetensors writes several in no fixed order.
     header = f"{FORMAT_VERSION} {_checksum(layout, arrays)} {layout}"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, safetensors.numpy.save(arrays, {"tellwhy": header}))
-    except OSError as error:
-        raise TellwhyError(f"Cannot write the model to {path}: {error.strerror}.") from error
+    save_file(path, safetensors.numpy.save(arrays, {"tellwhy": header}), private=private)
 
 
 def load(path: Path) -> Any:

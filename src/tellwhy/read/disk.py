@@ -71,9 +71,7 @@ class Disk:
                 yield data if len(data) == file.size else None
 
     def writing(self, path: str) -> AbstractContextManager[BinaryIO]:
-        final = Path(self.real(path))
-        final.parent.mkdir(parents=True, exist_ok=True)
-        return replacing(final)
+        return replacing(Path(self.real(path)))
 
     def discard_drafts(self, path: str) -> None:
         discard_drafts(Path(self.real(path)))

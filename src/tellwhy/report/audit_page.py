@@ -11,7 +11,7 @@ _MOST_SHOWN = 200
 _CONTEXT = 160
 
 
-def audit_page(summary: wording.Summary, attempts: Sequence[Any]) -> str:
+def audit_page(summary: wording.Summary, attempts: Sequence[Any]) -> bytes:
     """The figures, and the successful attacks that changed least."""
     fooled = [attempt for attempt in attempts if attempt.outcome == "fooled"]
     fooled.sort(key=lambda attempt: (len(attempt.changes), attempt.queries))

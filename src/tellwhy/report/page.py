@@ -7,9 +7,9 @@ import jinja2
 from tellwhy.report.safe import defanged, printable, shortened
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, **values: Any) -> bytes:
     """A page from `templates/`. Every value is escaped."""
-    return environment().get_template(template).render(**values)
+    return environment().get_template(template).render(**values).encode(errors="replace")
 
 
 def environment(*packages: str) -> jinja2.Environment:

@@ -43,7 +43,7 @@ class _Figure:
         return f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
 
 
-def training_page(run: Run, progress: Progress) -> str:
+def training_page(run: Run, progress: Progress) -> bytes:
     """The figures, the plots and the rules. Every explanation is of test rows."""
     model, assessment, seed = run.model, run.assessment, run.recipe.seed
     progress("Explaining the model", 0, 0)

@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from tellwhy.core.drafts import save_file
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.mapping import Mapper
 from tellwhy.core.progress import Progress, quietly
@@ -24,7 +25,6 @@ from tellwhy.robust.models import RepairedTarget, open_target
 from tellwhy.robust.rows import SKIPPED, Columns, Rows, match_labels, read_rows
 from tellwhy.robust.target import Example, Query, Target
 from tellwhy.workbench.items import Data
-from tellwhy.workbench.pages import write_page
 
 _MOST_ROWS_IN_A_SHARE = 128
 
@@ -45,7 +45,7 @@ class Audit:
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
         """Write the figures, and the changes that worked, as one HTML page."""
-        write_page(path, audit_page(self.summary, self.attempts))
+        save_file(Path(path), audit_page(self.summary, self.attempts))
 
 
 class AuditInterrupted(KeyboardInterrupt):

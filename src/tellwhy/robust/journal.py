@@ -8,7 +8,7 @@ from zlib import crc32
 
 import msgspec
 
-from tellwhy.core.errors import TellwhyError
+from tellwhy.core.errors import TellwhyError, cannot_write
 from tellwhy.robust.attempt import Attempt
 from tellwhy.robust.rows import Rows
 
@@ -59,7 +59,7 @@ def journal(
             stream.truncate(stream.read().rfind(b"\n") + 1 if resume else 0)
             yield record
     except OSError as error:
-        raise TellwhyError(f"Cannot write the rows to {path}: {error.strerror}.") from error
+        raise cannot_write(path, error) from error
 
 
 def _fingerprint(settings: Mapping[str, Any]) -> str:

@@ -4,9 +4,9 @@ import os
 import secrets
 from pathlib import Path
 
+from tellwhy.core.drafts import create_once
 from tellwhy.core.errors import TellwhyError
 from tellwhy.read.saved_text import as_text
-from tellwhy.site.creating import create_once
 
 VARIABLE = "TELLWHY_TOKEN"
 FILE_NAME = "token"

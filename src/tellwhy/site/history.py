@@ -10,7 +10,7 @@ import msgspec
 from sqlalchemy import ColumnElement, func, select
 
 from tellwhy.core.artifact import Artifact
-from tellwhy.core.drafts import replace_file
+from tellwhy.core.drafts import save_file
 from tellwhy.core.signal import Batch
 from tellwhy.detect.mail.history import Visit, history_of, visit_of
 from tellwhy.detect.mail.message import gather_messages
@@ -135,8 +135,7 @@ def _publish(home: Home, store: Store) -> None:
     history = history_of((message.visit, message.unwanted) for message in noted(store).values())
     history.stamp = stamp
     with home.writing():
-        path.parent.mkdir(exist_ok=True)
-        replace_file(path, msgspec.json.encode(history, order="deterministic"), private=True)
+        save_file(path, msgspec.json.encode(history, order="deterministic"), private=True)
     # Another thread may have published a later state while this one was at work.
     _publish(home, store)
 

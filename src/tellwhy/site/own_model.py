@@ -1,8 +1,8 @@
 """Replacing the site's own mail model, and going back to the one before."""
 
-import shutil
 from pathlib import Path
 
+from tellwhy.core.drafts import save_file
 from tellwhy.core.errors import TellwhyError
 from tellwhy.learn import model_file
 from tellwhy.learn.model import Model
@@ -17,12 +17,9 @@ def install(home: Home, model: Model) -> None:
     number = int(earlier[-1].stem.removeprefix("mail-")) + 1 if earlier else 1
     with home.writing():
         if own.exists():
-            _attic(home).mkdir(exist_ok=True)
             # Copied, so that a running server never finds the site without its model.
-            draft = shutil.copy(own, _attic(home) / ".draft")
-            Path(draft).replace(_attic(home) / f"mail-{number:06}{own.suffix}")
-        model_file.save(model, own)
-        own.chmod(0o600)  # its weights tell which words the site's mail has
+            _keep(home, f"mail-{number:06}")
+        model_file.save(model, own, private=True)  # its weights tell which words the mail has
         for oldest in _earlier(home)[:-_MOST_KEPT]:
             oldest.unlink()
 
@@ -38,13 +35,17 @@ def roll_back(home: Home) -> str:
         raise TellwhyError("The shipped mail model is in use, so there is nothing to roll back.")
     own, earlier = home.own_model_path("mail"), _earlier(home)
     with home.writing():
-        _attic(home).mkdir(exist_ok=True)
-        shutil.copy(own, _attic(home) / f"rolled-back{own.suffix}")
+        _keep(home, "rolled-back")
         if earlier:
             earlier[-1].replace(own)
         else:
             own.unlink()
     return f"The {'previous' if earlier else 'shipped'} mail model is in use again."
+
+
+def _keep(home: Home, name: str) -> None:
+    own = home.own_model_path("mail")
+    save_file(_attic(home) / f"{name}{own.suffix}", own.read_bytes(), private=True)
 
 
 def _attic(home: Home) -> Path:

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from tellwhy.core.drafts import save_file
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.mapping import Mapper
 from tellwhy.core.progress import Progress, quietly
@@ -17,7 +19,6 @@ from tellwhy.read.programs.columns import usual_name
 from tellwhy.workbench.fitted import FittedModel
 from tellwhy.workbench.items import Data
 from tellwhy.workbench.labelled import Layout, read_labelled
-from tellwhy.workbench.pages import write_page
 
 _PE_COLUMNS = 5
 """A table with this many of the usual names is taken to describe programs."""
@@ -39,7 +40,7 @@ class TrainedModel(FittedModel):
         """Write the figures, plots and explanations as one HTML page."""
         from tellwhy.report.training_page import training_page
 
-        write_page(path, training_page(self.run, progress))
+        save_file(Path(path), training_page(self.run, progress))
 
 
 def train(

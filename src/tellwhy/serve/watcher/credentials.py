@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 import msgspec
 
-from tellwhy.core.drafts import replace_file
+from tellwhy.core.drafts import save_file
 from tellwhy.core.errors import TellwhyError
 from tellwhy.read.saved_text import as_text
 from tellwhy.serve.watcher.settings import Watcher
@@ -51,7 +51,7 @@ def _refresh(settings: Watcher, folder: Path, given: str) -> str:
         client_secret=_secret(folder, "client-secret"),
     )
     if grant.refresh_token:
-        _write_private(folder / _RENEWED, f"{lineage} {grant.refresh_token}")
+        save_file(folder / _RENEWED, f"{lineage} {grant.refresh_token}".encode(), private=True)
     return grant.access_token
 
 
@@ -99,10 +99,3 @@ def _read_private(path: Path) -> str:
         return ""
     except OSError as error:
         raise TellwhyError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def _write_private(path: Path, text: str) -> None:
-    try:
-        replace_file(path, text.encode(), private=True)
-    except OSError as error:
-        raise TellwhyError(f"Cannot write {path}: {error.strerror}.") from None

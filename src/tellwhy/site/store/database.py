@@ -11,9 +11,9 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
+from tellwhy.core.drafts import create_once
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.extras import require_extra
-from tellwhy.site.creating import create_once
 from tellwhy.site.store import migrations
 
 FILE_NAME = "site.db"
