@@ -17,7 +17,6 @@ from tellwhy.core.limits import MEGABYTE
 from tellwhy.read.storage import Storage
 from tellwhy.report.tally import Scanned, Tally
 from tellwhy.site.home import Home
-from tellwhy.site.portable import files_that_decide
 
 PART_SECONDS = 5
 """The most work that a killed run has to do again, beyond the parcels that were under way."""
@@ -50,7 +49,7 @@ class _Part(msgspec.Struct):
 
 def describe_settings(options: object, models: Iterable[str]) -> str:
     """All that decides a scan's output, but for its inputs."""
-    site = digest_of([*files_that_decide(Home()), *map(Path, models)])
+    site = digest_of([*Home().files_that_decide(), *map(Path, models)])
     return f"{edition()} {site} {options!a}"
 
 

@@ -12,7 +12,6 @@ from tellwhy.scanner.tree import TreeScanner
 from tellwhy.serve.settings import ServiceSettings
 from tellwhy.site.home import Home
 
-_WATCHED_FOLDERS = ("baselines", "feeds", "hashes", "history", "models", "rules", "yara")
 _REHEARSAL = (
     b"From: a@example.com\nSubject: Start\nContent-Type: text/html\n\nhttp://example.com/\n"
 )
@@ -57,12 +56,8 @@ def _note_failure(error: Exception) -> str:
 
 def stamp(home: Home) -> object:
     """Differs once any of the files that `load` reads has changed."""
-    paths = [home.settings_path]
-    for name in _WATCHED_FOLDERS:
-        # A name that starts with a dot is a draft, or an editor's own file.
-        paths += (home.folder / name).rglob("[!.]*")
     marks = {}
-    for path in paths:
+    for path in home.files_that_decide():
         with suppress(OSError):
             status = path.stat()
             # On Windows the first is when the file was made, and an edit changes only the second.

@@ -24,6 +24,8 @@ Shape = TypeVar("Shape")
 
 SHIPPED = Path(__file__).parent.parent / "models"
 
+_READ_BY_A_SCAN = ("baselines", "feeds", "hashes", "history", "models", "rules", "yara")
+
 
 class Home:
     """`TELLWHY_HOME`, or else the platform's usual place."""
@@ -86,6 +88,11 @@ class Home:
 
     def baseline_path(self, name: str) -> Path:
         return self.folder / "baselines" / f"{name}{model_file.SUFFIX}"
+
+    def files_that_decide(self) -> list[Path]:
+        """Every file on which a verdict may depend, less drafts and what editors hide."""
+        inner = (path for name in _READ_BY_A_SCAN for path in (self.folder / name).rglob("[!.]*"))
+        return [path for path in (self.settings_path, *sorted(inner)) if path.is_file()]
 
     def knowledge(self, models: Iterable[Model | str | os.PathLike[str]] = ()) -> Knowledge:
         """What the detectors are told. Each of `models` replaces the model of its kind."""

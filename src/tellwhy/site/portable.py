@@ -13,8 +13,6 @@ from tellwhy.learn import model_file
 from tellwhy.learn.model import Model
 from tellwhy.site.home import SHIPPED, Home
 
-_FOLDERS_THAT_SCAN_READS = ("rules", "models", "baselines", "feeds", "history", "hashes", "yara")
-
 
 def portable(knowledge: Knowledge, home: Home, models: Iterable[Any]) -> Knowledge:
     """The same, with the site's own parts loaded. `models` are those that it was made with.
@@ -32,12 +30,6 @@ def portable(knowledge: Knowledge, home: Home, models: Iterable[Any]) -> Knowled
         baseline={name: knowledge.baseline(name) for name in baselines}.get,
         history=lambda: history,
     )
-
-
-def files_that_decide(home: Home) -> list[Path]:
-    """Every file of the site's on which a verdict may depend."""
-    inner = (path for name in _FOLDERS_THAT_SCAN_READS for path in (home.folder / name).rglob("*"))
-    return [path for path in (home.settings_path, *sorted(inner)) if path.is_file()]
 
 
 @dataclass(frozen=True)
