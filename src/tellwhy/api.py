@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain, islice
-from typing import Literal
 
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
@@ -12,10 +11,9 @@ from tellwhy.core.knowledge import Knowledge
 from tellwhy.core.result import Result
 from tellwhy.learn.model import Model
 from tellwhy.read.inputs import Input, read_input
+from tellwhy.read.lines import LineKind
 from tellwhy.scanner.tree import TreeScanner
 from tellwhy.site.home import Home
-
-LineKind = Literal["url", "text"]
 
 
 class Scanner(TreeScanner):

@@ -50,6 +50,7 @@ def test_a_wrong_call_is_an_error_with_status_2(call):
 @pytest.mark.parametrize(
     "call",
     [
+        "scan --model absent -",
         "rules test absent",
         "adapt --legitimate absent",
         "feeds import absent",

@@ -1,6 +1,6 @@
 import gzip
-import textwrap
 import io
+import textwrap
 
 import pytest
 from hypothesis import given, settings

@@ -9,8 +9,7 @@ from typing import Any
 import click
 
 from tellwhy.cli.attack_options import attack_options
-from tellwhy.cli.jobs import worker_options
-from tellwhy.cli.options import OUTPUT_FILE, PATH_OR_NAME
+from tellwhy.cli.options import OUTPUT_FILE, PATH_OR_NAME, worker_options
 from tellwhy.cli.output import check_outputs, summary_view, write
 from tellwhy.report.steps import Steps
 

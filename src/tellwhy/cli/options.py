@@ -69,3 +69,20 @@ def field_option(owner: type, name: str, type: click.ParamType, help: str) -> De
     """An option whose default is that of the field of its name, as it is from Python."""
     default = getattr(owner, name.replace("-", "_"))
     return click.option(f"--{name}", type=type, default=default, show_default=True, help=help)
+
+
+def worker_options(work: str) -> Decorator:
+    """`--jobs` and `--cluster`. `work` begins their help: "Scan"."""
+    jobs = click.option(
+        "--jobs",
+        type=COUNT,
+        default=1,
+        metavar="N",
+        help=f"{work} in N processes. The results stay the same.",
+    )
+    cluster = click.option(
+        "--cluster",
+        metavar="ADDRESS",
+        help=f"{work} on the Dask cluster whose scheduler is at this address.",
+    )
+    return lambda command: jobs(cluster(command))

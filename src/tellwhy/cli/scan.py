@@ -5,18 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from tellwhy.api import Scanner
-from tellwhy.cli.jobs import worker_options
-from tellwhy.cli.options import PATH_OR_NAME
-from tellwhy.cli.output import write
+from tellwhy.cli.options import PATH, PATH_OR_NAME, one_of, worker_options
+from tellwhy.cli.output import note, write
 from tellwhy.cli.scan_arguments import find_arguments, size_of
 from tellwhy.cli.scan_formats import FORMATS, encoder, format_of, storing_encoder, view
 from tellwhy.cluster.scanning import scan_here, scan_shared
 from tellwhy.read.inputs import read_found
+from tellwhy.read.lines import LINE_KINDS
 from tellwhy.report.progress import ProgressBar
 from tellwhy.report.tally import Scanned, Tally
 
@@ -44,12 +45,12 @@ Exit status:
 @click.argument("inputs", nargs=-1, metavar="[PATH | URL | -]...", type=PATH_OR_NAME)
 @click.option(
     "--kind",
-    type=click.Choice(["url", "text"], case_sensitive=False),
+    type=one_of(*LINE_KINDS),
     help="Read each line as one link, or as one text message.",
 )
 @click.option(
     "--format",
-    type=click.Choice(FORMATS, case_sensitive=False),
+    type=one_of(*FORMATS),
     help="What is written.  [default: text, or as the name of --out ends]",
 )
 @click.option(
@@ -63,7 +64,8 @@ Exit status:
 @click.option(
     "--model",
     "models",
-    type=click.Path(exists=True, dir_okay=False),
+    type=PATH,
+    metavar="FILE",
     multiple=True,
     help="Use this model for its kind of item. May be repeated.",
 )
@@ -75,7 +77,7 @@ def command(
     explain: bool,
     jobs: int,
     cluster: str | None,
-    models: Sequence[str],
+    models: Sequence[Path],
 ) -> None:
     """Judge mail, links, texts, files or traffic, and say why.
 
@@ -118,7 +120,7 @@ def command(
                 settings = describe_settings((kind, format, explain), models)
                 Out(out, format, found).write(settings, scan, cut(found, kind, workers), tally)
     if written and not tally.total:
-        click.echo("There was nothing to scan.", err=True)
+        note("There was nothing to scan.")
     if tally.flagged:
         raise click.exceptions.Exit(FOUND)
     if tally.unread or len(found) < len(inputs) or not written:

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 
-import click
-
+from tellwhy.cli.output import note
 from tellwhy.core.errors import TellwhyError
 from tellwhy.read.disk import STANDARD_INPUT
 from tellwhy.read.folders import walk
 from tellwhy.read.inputs import Found, find, storage_of
 from tellwhy.read.storage import Entry
-from tellwhy.report.safe import defanged
 
 
 def find_arguments(typed: Sequence[str], kind: str | None) -> list[Found]:
@@ -19,7 +17,7 @@ def find_arguments(typed: Sequence[str], kind: str | None) -> list[Found]:
         try:
             found.append(STANDARD_INPUT if name == "-" else find(name, kind, storage_of(name)))
         except TellwhyError as error:
-            click.echo(f"Error: {defanged(str(error))}", err=True)
+            note(f"Error: {error}")
     return found
 
 

@@ -6,13 +6,13 @@ from pathlib import PurePath
 
 import click
 
+from tellwhy.cli.output import note
 from tellwhy.cli.scan_formats import restored, view
 from tellwhy.cluster.parcels import Parcel
 from tellwhy.cluster.resuming import Parts, Scan
 from tellwhy.core.errors import TellwhyError, cannot_write
 from tellwhy.read.inputs import Found, storage_of
 from tellwhy.read.storage import Entry
-from tellwhy.report.safe import printable
 from tellwhy.report.tally import Tally
 
 
@@ -37,7 +37,7 @@ class Out:
             parts.go_past(parcels)
             tally.merge(parts.tally)
             if tally.total:
-                click.echo(f"Resuming after {tally.total:,} items.", err=True)
+                note(f"Resuming after {tally.total:,} items.")
             try:
                 parts.keep(scan, parcels)
                 self._join(parts)
@@ -63,7 +63,6 @@ class Out:
 
 def _leave(parts: Parts) -> None:
     if total := parts.tally.total:
-        kept = f"{total:,} results are kept in {printable(parts.folder)}."
-        click.echo(f"{kept} Run the same command to go on.", err=True)
+        note(f"{total:,} results are kept in {parts.folder}. Run the same command to go on.")
     else:
         parts.remove()

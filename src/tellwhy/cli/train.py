@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from tellwhy.cli.jobs import worker_options
 from tellwhy.cli.options import (
     COUNT,
     DATA,
@@ -19,6 +18,7 @@ from tellwhy.cli.options import (
     format_option,
     one_of,
     seed_option,
+    worker_options,
 )
 from tellwhy.cli.output import check_outputs, note, show, summary_view
 from tellwhy.core.errors import TellwhyError

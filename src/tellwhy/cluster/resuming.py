@@ -47,9 +47,9 @@ class _Part(msgspec.Struct):
     chunks: list[bytes]
 
 
-def describe_settings(options: object, models: Iterable[str]) -> str:
+def describe_settings(options: object, models: Iterable[Path]) -> str:
     """All that decides a scan's output, but for its inputs."""
-    site = digest_of([*Home().files_that_decide(), *map(Path, models)])
+    site = digest_of([*Home().files_that_decide(), *models])
     return f"{edition()} {site} {options!a}"
 
 

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import BinaryIO
 
 from tellwhy.core.artifact import Artifact
-from tellwhy.core.errors import TellwhyError
+from tellwhy.core.errors import TellwhyError, no_such_path
 from tellwhy.core.extras import require_extra
 from tellwhy.read import formats
 from tellwhy.read.disk import DISK
@@ -53,7 +53,7 @@ def find(name: str | os.PathLike[str], kind: str | None, storage: Storage = DISK
         link = link_artifact(name)
         link.source = name
         return link
-    raise TellwhyError(f"There is no file or folder named {path}. If it is a link, add --kind url.")
+    raise TellwhyError(f"{no_such_path(path)} If it is a link, add --kind url.")
 
 
 def read_found(found: Found, kind: str | None) -> Iterator[Artifact]:

@@ -3,6 +3,7 @@
 import pkgutil
 import re
 from collections.abc import Callable, Iterator
+from typing import Literal, get_args
 
 import msgspec
 
@@ -11,6 +12,9 @@ from tellwhy.core.artifact import Artifact
 from tellwhy.read.formats import unpacked
 from tellwhy.read.saved_text import is_utf16, text_stream
 from tellwhy.read.source import Source
+
+LineKind = Literal["url", "text"]
+LINE_KINDS: tuple[LineKind, ...] = get_args(LineKind)
 
 MAX_LINE = limits.MEGABYTE
 

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Query, Request, Security
@@ -19,7 +19,7 @@ from tellwhy.core.errors import TellwhyError
 from tellwhy.core.result import Result
 from tellwhy.read import formats
 from tellwhy.read.inputs import in_memory
-from tellwhy.read.lines import read_lines
+from tellwhy.read.lines import LineKind, read_lines
 from tellwhy.report.records import json_lines
 from tellwhy.serve.batching import Batcher
 from tellwhy.serve.guards import has_token
@@ -35,7 +35,7 @@ class _Options(msgspec.Struct, frozen=True):
         str, msgspec.Meta(max_length=1000, description="The file's name, which is judged too.")
     ] = "-"
     kind: Annotated[
-        Literal["url", "text"] | None,
+        LineKind | None,
         msgspec.Meta(description="Read each line as one link, or as one text message."),
     ] = None
     explain: Annotated[bool, msgspec.Meta(description="Give reasons for benign items too.")] = False

@@ -14,6 +14,7 @@ from tellwhy.core.errors import TellwhyError, no_such_path
 from tellwhy.learn.columns import as_series, as_table, find_column, require_column
 from tellwhy.learn.screening import holds_links
 from tellwhy.read.inputs import read_input
+from tellwhy.read.lines import LINE_KINDS
 from tellwhy.read.links import has_scheme, link_artifact
 from tellwhy.read.programs.ember import is_ember, read_ember
 from tellwhy.read.programs.table import read_rows
@@ -25,7 +26,6 @@ Data = Any
 """A path, the bytes of a file, a Polars or pandas frame, or a mapping of columns."""
 
 ARTIFACT_KINDS = ("mail", "url", "text", "program")
-LINE_KINDS = ("url", "text")
 
 _TABLE_ENDINGS = {
     ".csv",

@@ -21,6 +21,7 @@ from tellwhy.learn.labels import written_labels
 from tellwhy.learn.recipe import KINDS, TABLE
 from tellwhy.learn.screening import FREE_TEXT, LINKS, holds_links, screen
 from tellwhy.read.inputs import read_input
+from tellwhy.read.lines import LINE_KINDS
 from tellwhy.read.network import layouts
 from tellwhy.read.programs.table import read_rows
 from tellwhy.read.tables import nsl_kdd
@@ -152,7 +153,7 @@ def _holds_only_flows(table: pl.DataFrame, dataset: Dataset, layout: Layout) -> 
 
 def _with_kind(layout: Layout, table: pl.DataFrame, where: str) -> Layout:
     """Settle the kind: a table that is mostly one column of links, texts or mail is of those."""
-    if layout.kind in ("mail", *items.LINE_KINDS):
+    if layout.kind in ("mail", *LINE_KINDS):
         return replace(layout, text=layout.text or items.item_column(table, layout.kind))
     if layout.kind:
         return layout
@@ -219,7 +220,7 @@ def _class_folders(folder: Path, kind: str | None) -> tuple[str, Iterator[tuple[
     classes = [one for one in sorted(folder.iterdir()) if one.is_dir() and one.name[0] != "."]
     if not classes:
         raise TellwhyError(f"{folder} should hold one folder for each class, but it holds none.")
-    lines = kind if kind in items.LINE_KINDS else None
+    lines = kind if kind in LINE_KINDS else None
     if kind is None:
         first = (islice(read_input(one), _ITEMS_TO_TELL_THE_KIND) for one in classes)
         kinds = Counter(artifact.kind for found in first for artifact in found)
