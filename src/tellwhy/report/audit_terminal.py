@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tellwhy.report import audit_wording as wording
-from tellwhy.report.training_terminal import aligned, wrapped
+from tellwhy.report.layout import aligned, wrapped
 
 
 def audit_lines(summary: wording.Summary) -> Iterator[str]:

@@ -1,17 +1,16 @@
 """A training run, predictions and explanations for a person at a terminal."""
 
-import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tellwhy.explain.account import Account
 from tellwhy.report import training_wording as wording
-from tellwhy.report.safe import defanged, printable, shortened
+from tellwhy.report.layout import aligned, wrapped
+from tellwhy.report.safe import defanged, printable
 
 if TYPE_CHECKING:
     from tellwhy.learn.run import Run
 
-_WIDTH = 100
 _MOST_CLASSES = 30
 _MOST_FEATURES = 15
 _MOST_RULES = 25
@@ -86,23 +85,3 @@ def _rules(account: Account) -> Iterator[str]:
     if len(account.rules) > _MOST_RULES:
         yield f"  {len(account.rules) - _MOST_RULES} more; --format json lists them all."
     yield wrapped(wording.about_rules(account))
-
-
-def wrapped(text: str, heading: str = "") -> str:
-    """A paragraph that hangs from its heading."""
-    indent = " " * len(heading)
-    return textwrap.fill(
-        printable(text),
-        _WIDTH,
-        initial_indent=heading,
-        subsequent_indent=indent,
-        break_on_hyphens=False,
-    )
-
-
-def aligned(rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
-    """The lines of a table, with names on the left and values on the right."""
-    cells = [[shortened(printable(cell), 40) for cell in row] for row in rows]
-    first, *others = (max(map(len, column)) for column in zip(*cells, strict=True))
-    for name, *values in cells:
-        yield f"  {name:<{first}}  {'  '.join(map(str.rjust, values, others))}"

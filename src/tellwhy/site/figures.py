@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tellwhy.report.layout import aligned
+
 _EXTRA_COST_OVER_BUDGET = 2
 
 
@@ -39,13 +41,12 @@ class Outcome(NamedTuple):
 
 def table(rows: Mapping[str, Figures]) -> str:
     """Named figures as lines of text."""
-    cells = [("On held-back mail", "False alarms", "Unwanted mail missed")]
+    cells: list[tuple[str, ...]] = [("On held-back mail", "False alarms", "Unwanted mail missed")]
     cells += [
         (name, _share(row.false_alarms, row.legitimate), _share(row.missed, row.unwanted))
         for name, row in rows.items()
     ]
-    first, second = (max(len(line[column]) for line in cells) + 3 for column in (0, 1))
-    return "".join(f"{name:{first}}{alarms:{second}}{missed}\n" for name, alarms, missed in cells)
+    return "".join(f"{line}\n" for line in aligned(cells))
 
 
 def _share(part: int, whole: int) -> str:
