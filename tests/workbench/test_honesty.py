@@ -43,7 +43,13 @@ def test_groups_do_not_straddle_the_split():
     assert train(table, group="host").test["accuracy"] < 0.7
 
 
-@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", None])
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%d %B %Y", "%m/%d/%y 9:30 PM", None),
+        *("%Y-%m-%dT09:30:00Z", "%Y-%m-%d 09:30:00 UTC", "%a, %d %b %Y 09:30:00 +0200"),
+    ],
+)
 def test_a_time_column_tests_on_the_latest_rows(spelling):
     days = pl.Series([date(2025, 1, 1) + timedelta(day) for day in range(300)])
     late = pl.int_range(300) >= 240

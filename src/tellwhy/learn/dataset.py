@@ -26,6 +26,7 @@ class Dataset:
     labels: pl.Series
     groups: pl.Series | None = None
     times: pl.Series | None = None
+    """Numbers that rise with each row's time."""
     hashers: Mapping[str, Hasher] = field(default_factory=dict)
     """How each text column is cut into pieces."""
     numbers: Indices | None = None

@@ -4,18 +4,10 @@ import numpy as np
 import polars as pl
 
 from tellwhy.core.errors import TellwhyError
-from tellwhy.core.scores import Floats
 from tellwhy.learn.metrics import Indices
 from tellwhy.learn.predictors.arrays import Mask
 
 Folds = list[tuple[Indices, Indices]]
-
-_CLOCKS = ("", " %H:%M", " %H:%M:%S%.f", "T%H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p")
-_ZONED = ("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%a, %d %b %Y %H:%M:%S %z")
-_DATES = (
-    *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%d/%m/%y", "%m/%d/%y"),
-)
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:
@@ -63,8 +55,8 @@ def subsample(labels: Indices, most: int, seed: int) -> Indices:
 
 
 def latest(times: pl.Series, share: float) -> Mask:
-    """Mark about the latest `share` of the rows. Rows of one moment stay together."""
-    moments = _moments(times)
+    """Mark about the latest `share` of the rows, by a column of numbers. Ties stay together."""
+    moments = times.to_numpy()
     later = np.unique(moments)[1:]
     if not len(later):
         raise TellwhyError(f"Every row has the same time in {times.name!r}, so none is later.")
@@ -85,33 +77,3 @@ def _places(labels: Indices, groups: Indices, seed: int) -> tuple[Indices, Indic
     counts = np.bincount(stratum)
     places = order.argsort() - (counts.cumsum() - counts)[stratum]
     return places[group], counts[stratum][group]
-
-
-def _moments(times: pl.Series) -> Floats:
-    """Numbers in the order of the times."""
-    if times.null_count():
-        row = times.is_null().arg_true()[0]
-        raise TellwhyError(f"Row {row} has no time in {times.name!r}; every row needs one.")
-    if times.dtype.is_numeric() or times.dtype.is_temporal():
-        return times.to_physical().cast(pl.Float64).to_numpy()
-    written = times.cast(pl.String).str.replace(r"(\d) ?(?:Z|UTC)$", "$1")
-    spellings = [*_ZONED, *(date + clock for date in _DATES for clock in _CLOCKS)]
-    fitting = [s for s in spellings if not _parsed(written.head(20), s).has_nulls()]
-    readings = [_parsed(written, spelling) for spelling in fitting]
-    orders = [reading.rank("dense") for reading in readings if not reading.has_nulls()]
-    if not orders:
-        row = readings[0].is_null().arg_true()[0] if readings else 0
-        raise TellwhyError(
-            f"Cannot read the times in {times.name!r}, such as {times[row]!r}, in one spelling."
-            " Write them like 2025-01-31 14:30."
-        )
-    if not all(order.equals(orders[0]) for order in orders):
-        raise TellwhyError(
-            f"The times in {times.name!r}, such as {times[0]!r}, could have the day or the month"
-            " first. Write them like 2025-01-31."
-        )
-    return orders[0].cast(pl.Float64).to_numpy()
-
-
-def _parsed(written: pl.Series, spelling: str) -> pl.Series:
-    return written.str.to_datetime(spelling, strict=False)

@@ -25,6 +25,7 @@ from tellwhy.read.lines import LINE_KINDS
 from tellwhy.read.network import layouts
 from tellwhy.read.programs.table import read_rows
 from tellwhy.read.tables import nsl_kdd
+from tellwhy.read.tables.times import in_order_of_time
 from tellwhy.workbench import items
 from tellwhy.workbench.signals import Measured, hashers_of, measure
 
@@ -101,6 +102,8 @@ def read_labelled(
     if unlabelled := dataset.labels.null_count():
         warnings.append(f"{unlabelled:,} rows of {where} have no label, and are left out.")
         dataset = dataset[np.flatnonzero(dataset.labels.is_not_null())]
+    if dataset.times is not None:
+        dataset = replace(dataset, times=in_order_of_time(dataset.times))
     if layout.kind == "traffic" or (as_test and layout.kind == TABLE):
         return Labelled(dataset, layout, left_out, warnings)
 
