@@ -65,7 +65,7 @@ def format_option(*formats: str) -> Decorator:
     )
 
 
-def field_option(owner: type, name: str, type: click.ParamType, help: str) -> Decorator:
+def field_option(owner: type, name: str, type: click.ParamType[Any], help: str) -> Decorator:
     """An option whose default is that of the field of its name, as it is from Python."""
     default = getattr(owner, name.replace("-", "_"))
     return click.option(f"--{name}", type=type, default=default, show_default=True, help=help)

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from tellwhy.core.lists import FileChecker, ThreatFeeds
 from tellwhy.core.mapping import Mapper
 
 
@@ -48,10 +49,8 @@ class Knowledge:
     """The site's own model of that name, or else the shipped one."""
     baseline: Callable[[str], Any]
     """What `tellwhy baseline` stored under that name, or None."""
-    file_lists: Any = None
-    """The site's YARA rules and hash lists, or None."""
-    feeds: Any = None
-    """The imported threat lists, or None."""
+    file_lists: FileChecker | None = None
+    feeds: ThreatFeeds | None = None
     history: Callable[[], Any] = lambda: None
     """The senders of the mail that people have sorted, or None."""
     mapper: Mapper = map

@@ -91,7 +91,7 @@ def write_to_syslog(notice: Notice, address: str) -> None:
         f"verdict={notice.verdict} category={notice.category} "
         f"actions={','.join(notice.actions) or 'none'}"
     )
-    place: object = address
+    place: str | tuple[object, ...] = address
     if address.startswith("/"):
         family = socket.AF_UNIX
     else:
@@ -99,4 +99,4 @@ def write_to_syslog(notice: Notice, address: str) -> None:
         family, *_, place = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_DGRAM)[0]
     with socket.socket(family, socket.SOCK_DGRAM) as channel:
         channel.settimeout(_PATIENCE_SECONDS)
-        channel.sendto(line.encode(), place)  # type: ignore[call-overload]
+        channel.sendto(line.encode(), place)

@@ -32,6 +32,13 @@ class _Running:
     known: dict[int, float] = field(default_factory=dict)
     """The margin of each text that it has asked about, by its hash."""
 
+    def advance(self) -> None:
+        """Start the search, or answer its query. Raises `StopIteration` with the attempt."""
+        if self.wanted is None:
+            self.wanted = next(self.search)
+        else:
+            self.wanted = self.search.send([self.known[hash(text)] for text in self.wanted])
+
 
 def attack(
     target: Target, examples: Iterable[tuple[int, Example]], limits: Limits, meaning: Meaning
@@ -50,9 +57,8 @@ def attack(
         _answer(target, running)
         unfinished = []
         for row in running:
-            margins = [row.known[hash(text)] for text in row.wanted] if row.wanted else None
             try:
-                row.wanted = row.search.send(margins)  # type: ignore[arg-type]
+                row.advance()
                 unfinished.append(row)
             except StopIteration as finished:
                 yield finished.value

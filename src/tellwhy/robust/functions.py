@@ -1,6 +1,6 @@
 """Models under test that are Python objects: functions and scikit-learn pipelines."""
 
-import importlib
+import pkgutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from tellwhy.core.errors import TellwhyError
-from tellwhy.core.scores import Floats, probability
+from tellwhy.core.scores import Floats
 from tellwhy.language.repair import repair
+from tellwhy.learn.predictors.links import as_probabilities
 from tellwhy.robust.target import Example, Query, Target
 from tellwhy.robust.words import Word
 
@@ -81,9 +82,7 @@ class PipelineTarget(FunctionTarget):
         if hasattr(self._pipeline, "predict_proba"):
             return self._pipeline.predict_proba(texts)
         scores = self._pipeline.decision_function(texts)
-        if scores.ndim == 1:
-            return probability(scores)
-        return np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))
+        return as_probabilities(scores.reshape(len(texts), -1), "logit")
 
     def effects(self, examples: Sequence[Example], words: Sequence[list[Word]]) -> list[Floats]:
         alone = list(dict.fromkeys(word.text for own in words for word in own))
@@ -126,9 +125,6 @@ def imported(reference: str) -> Any:
         folder, module = Path(place).resolve().parent, Path(place).stem
     sys.path.insert(0, str(folder))
     try:
-        found: Any = importlib.import_module(module)
-        for attribute in name.split("."):
-            found = getattr(found, attribute)
+        return pkgutil.resolve_name(f"{module}:{name}")
     except Exception as error:  # importing runs the user's code, which may raise anything
         raise TellwhyError(f"Cannot import {reference}: {str(error).rstrip('.')}.") from error
-    return found

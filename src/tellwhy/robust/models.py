@@ -22,7 +22,7 @@ from tellwhy.robust.functions import (
     repairing_pipeline,
 )
 from tellwhy.robust.scanned import ScannedTarget
-from tellwhy.robust.target import Query, Target
+from tellwhy.robust.target import Cell, Query, Target
 from tellwhy.workbench.fitted import FittedModel, load_model
 from tellwhy.workbench.items import ARTIFACT_KINDS
 
@@ -84,11 +84,15 @@ class RepairedTarget(Target):
     def __init__(self, inner: Target) -> None:
         self._inner, self.name = inner, f"{inner.name} with repair"
         self.classes, self.flags_any_threat = inner.classes, inner.flags_any_threat
-        self.wording = inner.wording  # type: ignore[method-assign]
-        self.is_cut_short = inner.is_cut_short  # type: ignore[method-assign]
 
     def __call__(self, texts: Iterable[str]) -> Floats:
         return self.probabilities([Query(self.wording(text), text) for text in texts])
+
+    def wording(self, cell: Cell) -> str:
+        return self._inner.wording(cell)
+
+    def is_cut_short(self, text: str) -> bool:
+        return self._inner.is_cut_short(text)
 
     def probabilities(self, queries: Sequence[Query]) -> Floats:
         return self._inner.probabilities([Query(repair(text).text, cell) for text, cell in queries])

@@ -10,7 +10,7 @@ from typing import Any
 
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.extras import require_extra
-from tellwhy.detect.file.lists import Matches
+from tellwhy.core.lists import Matches
 from tellwhy.read.saved_text import as_text
 
 YARA_SECONDS = 20
@@ -42,7 +42,6 @@ class FileLists:
         return _received, (self.hashes, rules.getvalue())
 
     def check(self, name: str, location: str, data: bytes, matches: Matches) -> None:
-        """Add to `matches` what the lists say of these bytes."""
         # Feeds often list the hash of an empty file by mistake.
         for algorithm, listed in self.hashes.items() if data else ():
             digest = hashlib.new(algorithm, data, usedforsecurity=False).digest()

@@ -11,6 +11,7 @@ import msgspec
 
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.knowledge import Knowledge, Settings
+from tellwhy.core.lists import FileChecker
 from tellwhy.detect import DETECTORS
 from tellwhy.learn import model_file
 from tellwhy.learn.model import Model
@@ -18,6 +19,8 @@ from tellwhy.rules.rule import Rule
 from tellwhy.rules.rulebook import read_folder
 
 if TYPE_CHECKING:
+    from tellwhy.detect.mail.history import History
+    from tellwhy.site.feeds.stored import Feeds
     from tellwhy.site.store.database import Store
 
 Shape = TypeVar("Shape")
@@ -118,7 +121,7 @@ class Home:
             file_lists = feeds.joined_to(file_lists)
         return Knowledge(self.settings(), model, baseline, file_lists, feeds, cache(self._history))
 
-    def _feeds(self) -> Any:
+    def _feeds(self) -> "Feeds | None":
         if not self.feeds_folder.exists():
             return None
         from tellwhy.site.feeds.stored import Feeds, load_feeds
@@ -126,7 +129,7 @@ class Home:
         feeds = load_feeds(self.feeds_folder)
         return Feeds(feeds) if feeds else None
 
-    def _history(self) -> Any:
+    def _history(self) -> "History | None":
         if not self.history_path.exists():
             return None
         from tellwhy.detect.mail.history import History
@@ -139,7 +142,7 @@ class Home:
                 "Delete it: `adapt`, `retrain` or `serve` writes it again from the database."
             ) from error
 
-    def _file_lists(self) -> Any:
+    def _file_lists(self) -> FileChecker | None:
         if not any((self.folder / name).exists() for name in ("yara", "hashes")):
             return None
         from tellwhy.site.file_lists import load_file_lists

@@ -1,5 +1,6 @@
 """What a site knows, in a form that means the same on a machine without the site's folder."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,7 +15,9 @@ from tellwhy.learn.model import Model
 from tellwhy.site.home import SHIPPED, Home
 
 
-def portable(knowledge: Knowledge, home: Home, models: Iterable[Any]) -> Knowledge:
+def portable(
+    knowledge: Knowledge, home: Home, models: Iterable[Model | str | os.PathLike[str]]
+) -> Knowledge:
     """The same, with the site's own parts loaded. `models` are those that it was made with.
 
     Passwords stay behind, and so do the shipped models, which every installation has.

@@ -1,11 +1,10 @@
 """The user's data as tables, or as the artifacts that the scanner measures."""
 
-import gzip
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import polars as pl
 
@@ -18,7 +17,7 @@ from tellwhy.read.lines import LINE_KINDS
 from tellwhy.read.links import has_scheme, link_artifact
 from tellwhy.read.programs.ember import is_ember, read_ember
 from tellwhy.read.programs.table import read_rows
-from tellwhy.read.tables import PIPED, read_pieces, read_table
+from tellwhy.read.tables import PIPED, opened, read_pieces, read_table
 from tellwhy.read.tables.cells import literal_name
 from tellwhy.read.texts import text_artifact
 
@@ -27,17 +26,7 @@ Data = Any
 
 ARTIFACT_KINDS = ("mail", "url", "text", "program")
 
-_TABLE_ENDINGS = {
-    ".csv",
-    ".tsv",
-    ".parquet",
-    ".jsonl",
-    ".ndjson",
-    ".json",
-    ".arff",
-    ".xlsx",
-    ".xls",
-}
+_TABLE_ENDINGS = ".csv .tsv .parquet .jsonl .ndjson .json .arff .xlsx .xls".split()
 _USUAL_NAMES = {
     "url": ("url", "link", "uri", "domain"),
     "text": ("text", "message", "sms", "body", "content", "sentence"),
@@ -89,7 +78,7 @@ def holds_ember(data: Data) -> bool:
     if path is None or not is_table(path) or ".jsonl" not in path.name.lower():
         return False
     try:
-        with _opened(path) as lines:
+        with opened(path) as lines:
             return is_ember(lines.readline(_LONGEST_RECORD))
     except (OSError, EOFError):
         return False
@@ -97,7 +86,7 @@ def holds_ember(data: Data) -> bool:
 
 def ember_records(data: Data) -> Iterator[tuple[Artifact, bool | None]]:
     """Each program of an EMBER file, with whether it is malware."""
-    with _opened(Path(data)) as lines:
+    with opened(Path(data)) as lines:
         try:
             yield from read_ember(lines, str(data))
         except (OSError, EOFError) as error:
@@ -163,7 +152,3 @@ def column_artifacts(cells: Iterable[Any], kind: str, location: str) -> Iterator
             artifact = link_artifact(line) if kind == "url" else text_artifact(line)
         artifact.source = f"{location}#{number}"
         yield artifact
-
-
-def _opened(path: Path) -> IO[bytes] | gzip.GzipFile:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")

@@ -2,35 +2,23 @@
 
 from collections.abc import Sequence
 
-import msgspec
-
 from tellwhy.core.artifact import Artifact
+from tellwhy.core.lists import FileChecker, Matches
 from tellwhy.core.signal import Batch, Sighting, Signals, seen
 
 _MOST_NAMED = 5
-
-
-class Matches(msgspec.Struct, gc=False):
-    """What the lists say of one file."""
-
-    hashes: dict[str, str] = {}
-    """The list that holds each of its hashes."""
-    convicting_rules: dict[str, str] = {}
-    doubting_rules: dict[str, str] = {}
-    """The description of each YARA rule that matched."""
-    failure: str | None = None
 
 
 _NO_MATCHES = Matches()
 
 
 def matches_of(batch: Batch) -> Sequence[Matches]:
-    if batch.knowledge.file_lists is None:
+    if (lists := batch.knowledge.file_lists) is None:
         return [_NO_MATCHES] * len(batch.artifacts)
-    return [_check(artifact, batch) for artifact in batch.artifacts]
+    return [_check(artifact, lists) for artifact in batch.artifacts]
 
 
-def _check(artifact: Artifact, batch: Batch) -> Matches:
+def _check(artifact: Artifact, lists: FileChecker) -> Matches:
     file = artifact.file
     if file is None:
         return _NO_MATCHES
@@ -39,7 +27,7 @@ def _check(artifact: Artifact, batch: Batch) -> Matches:
         matches.failure = "too large to check against this site's hashes and YARA rules"
     for data in (file.data, file.packed):
         if data is not None:
-            batch.knowledge.file_lists.check(file.name, artifact.source, data, matches)
+            lists.check(file.name, artifact.source, data, matches)
     if matches.failure and not artifact.error and matches.failure not in artifact.unread:
         artifact.unread = [*artifact.unread, matches.failure]
     return matches

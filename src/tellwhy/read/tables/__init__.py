@@ -51,7 +51,7 @@ def read_pieces(source: str | Path | bytes, *, whole: bool = False) -> Iterator[
     """The same, some thousands of rows at a time, unless it is ARFF, xlsx or a JSON array."""
     name = PIPED if isinstance(source, bytes) else source
     try:
-        with _opened(source) as file:
+        with opened(source) as file:
             yield from map(nsl_kdd.with_published_names, _parse(file, whole))
     except (ValueError, *_DAMAGE) as error:
         cause = str(error).partition("\n")[0]
@@ -63,7 +63,7 @@ def read_pieces(source: str | Path | bytes, *, whole: bool = False) -> Iterator[
 
 
 @contextmanager
-def _opened(source: str | Path | bytes) -> Iterator[IO[bytes]]:
+def opened(source: str | Path | bytes) -> Iterator[IO[bytes]]:
     """The content without its gzip, in a file that can seek."""
     with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as given:
         file = given if given.seekable() else io.BytesIO(given.read())

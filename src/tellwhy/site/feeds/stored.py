@@ -5,14 +5,13 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.lists import FileChecker, Matches
 from tellwhy.core.result import Category
-from tellwhy.detect.file.lists import Matches
 from tellwhy.learn import model_file
 from tellwhy.learn.model_file import Part
 
@@ -42,7 +41,6 @@ class Feeds:
     feeds: Sequence[Feed]
 
     def find(self, keys: Sequence[str]) -> dict[int, Feed]:
-        """For the position of each key that is listed and has not expired, a feed that lists it."""
         hashes, now = hash_keys(keys), time.time()
         found: dict[int, Feed] = {}
         for feed in self.feeds:
@@ -51,7 +49,7 @@ class Feeds:
             found |= dict.fromkeys(np.flatnonzero(listed).tolist(), feed)
         return found
 
-    def joined_to(self, file_lists: Any) -> Any:
+    def joined_to(self, file_lists: FileChecker | None) -> FileChecker | None:
         """What files are checked against: the site's own lists, and any digests in the feeds."""
         algorithms = sorted({name for feed in self.feeds for name in feed.algorithms})
         return _ListedFiles(self, algorithms, file_lists) if algorithms else file_lists
@@ -61,7 +59,7 @@ class Feeds:
 class _ListedFiles:
     feeds: Feeds
     algorithms: list[str]
-    own: Any
+    own: FileChecker | None
 
     def check(self, name: str, location: str, data: bytes, matches: Matches) -> None:
         if self.own is not None:
