@@ -1,4 +1,4 @@
-"""Scanned text stays text, in a terminal, a page or a spreadsheet."""
+"""Scanned text stays text, in a terminal, a page, a message or a spreadsheet."""
 
 import re
 
@@ -12,6 +12,8 @@ _LINK = re.compile(
     re.IGNORECASE,
 )
 _INNER_DOT = re.compile(r"\.(?=[\w-])")
+# Mail clients also make links of bare domains, addresses and network paths.
+_LINKED_BY_A_CLIENT = re.compile(r"(?<=\w)\.(?=[^\W\d_]{2}|\d+\.\d)|:(?=//)|\\(?=\\)")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
@@ -39,6 +41,11 @@ def _defang(link: re.Match[str]) -> str:
     if host.startswith("www.") or (link["path"] and has_public_ending(host)):
         return link[0].replace(".", "[.]")
     return link[0]
+
+
+def inert(text: str) -> str:
+    """Defanged text for the body of a message, of which a mail client can link nothing."""
+    return _LINKED_BY_A_CLIENT.sub(r"[\g<0>]", defanged(text))
 
 
 def cell(text: str) -> str:

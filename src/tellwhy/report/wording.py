@@ -109,6 +109,12 @@ def main_reasons(result: Result) -> list[Reason]:
     return chosen + opposing[:room]
 
 
+def case_against(result: Result) -> list[str]:
+    """The sentences of the main reasons for which an item is flagged, if it is."""
+    reasons = main_reasons(result) if result.flagged else []
+    return [reason.text for reason in reasons if reason.weight > 0]
+
+
 def _is_telling(reason: Reason, result: Result) -> bool:
     """Where rules flagged what the model found ordinary, its slight doubts explain nothing."""
     score = result.model_score

@@ -11,16 +11,14 @@ from email.policy import SMTP
 from typing import NamedTuple
 
 from tellwhy.read.html import Page
-from tellwhy.read.links.hosts import has_public_ending
 from tellwhy.read.mail.body import read_body
 from tellwhy.read.mail.mime import parse_mime
 from tellwhy.read.mail.parts import Part
-from tellwhy.report.safe import defanged, printable
+from tellwhy.report.safe import inert, printable
 from tellwhy.respond.headers import Field
 
 _NOTICE = "[The mail server has disarmed the links in this message, and keeps the original.]"
 _POLICY = SMTP.clone(cte_type="7bit")
-_BARE_HOST = re.compile(r"(?<![\w-])[\w-]++(?:\.[\w-]++)++")
 _SIMPLE_TYPE = re.compile(r"(?!multipart/|message/)[a-z]{1,20}/[a-z0-9.+_-]{1,100}")
 _LONGEST_FILENAME = 200
 
@@ -59,17 +57,8 @@ def _spelt_out(page: Page) -> str:
         if link.target != link.text:
             targets[min(link.line, len(lines) - 1)][f"({link.target})"] = None
     return "\n".join(
-        _inert(" ".join([line, *targets.get(number, ())])) for number, line in enumerate(lines)
+        inert(" ".join([line, *targets.get(number, ())])) for number, line in enumerate(lines)
     )
-
-
-def _inert(line: str) -> str:
-    """Mail clients make links of bare names too."""
-    return _BARE_HOST.sub(_bracket_dots, defanged(line))
-
-
-def _bracket_dots(host: re.Match[str]) -> str:
-    return host[0].replace(".", "[.]") if has_public_ending(host[0].lower()) else host[0]
 
 
 def _attach(message: MIMEPart, part: Part) -> None:

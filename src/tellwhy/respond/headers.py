@@ -5,7 +5,7 @@ from email.header import Header
 from tellwhy.core.result import Result
 from tellwhy.report.safe import defanged, printable, shortened
 from tellwhy.report.tally import outcome
-from tellwhy.report.wording import main_reasons, unread_notes
+from tellwhy.report.wording import case_against, unread_notes
 
 Field = tuple[str, str]
 
@@ -35,10 +35,7 @@ def verdict_fields(result: Result, id: str) -> list[Field]:
 
 def sentences(result: Result) -> list[str]:
     """The strongest reasons against a message, or else what was not read, with no live link."""
-    if result.flagged:
-        chosen = [reason.text for reason in main_reasons(result) if reason.weight > 0]
-    else:
-        chosen = unread_notes(result)
+    chosen = case_against(result) if result.flagged else unread_notes(result)
     return [defanged(shortened(text, _LONGEST_REASON)) for text in chosen[:_MOST_REASONS]]
 
 

@@ -8,17 +8,14 @@ from email.utils import formatdate
 
 from tellwhy.core.result import Result
 from tellwhy.read.mail.headers import Headers
-from tellwhy.report.safe import defanged, shortened
+from tellwhy.report.safe import inert, shortened
 from tellwhy.report.tally import OUTCOMES, outcome
-from tellwhy.report.wording import advice, headline, main_reasons, noun, unread_notes
+from tellwhy.report.wording import advice, case_against, headline, noun, unread_notes
 from tellwhy.serve.watcher.reporter import ANSWER_MARK
 
 _MOST_DESCRIBED = 10
 _LONGEST_NAME, _LONGEST_SENTENCE = 120, 300
 _MESSAGE_ID = re.compile(r"<[\w.+$%=/-]{1,200}@[\w.-]{1,200}>", re.ASCII)
-# Mail clients also make links of bare domains, addresses and network paths.
-_LINKING = re.compile(r"(?<=\w)\.(?=[^\W\d_]{2}|\d+\.\d)|:(?=//)|\\(?=\\)")
-
 _NO_MAIL = (
     "No forwarded message could be found in your report. Do not take the message as safe. "
     'Please send it again with "Forward as attachment".'
@@ -53,20 +50,19 @@ def compose(
         paragraphs.append(f"Of the {len(rest):,} not listed, the worst is: {headline(rest[0])}.")
     if not has_mail:
         gaps = [] if telling else unread_notes(results[0])
-        paragraphs += [*map(_inert, gaps), _NO_MAIL]
+        paragraphs += [*map(_sentence, gaps), _NO_MAIL]
     message.set_content("\n\n".join([*paragraphs, _CLOSING]), cte="quoted-printable")
     # Folded, a long Message-ID would be encoded, and clients would lose the thread.
     return message.as_bytes(policy=SMTP.clone(max_line_length=998))
 
 
 def _described(result: Result) -> Iterator[str]:
-    name = _inert(shortened(result.name, _LONGEST_NAME))
+    name = inert(shortened(result.name, _LONGEST_NAME))
     yield f"The {noun(result.kind)} “{name}”\nResult: {headline(result)}"
-    reasons = [reason.text for reason in main_reasons(result) if reason.weight > 0]
-    if sentences := (reasons if result.flagged else []) + unread_notes(result):
-        yield "\n".join(f"- {_inert(sentence)}" for sentence in sentences)
+    if sentences := case_against(result) + unread_notes(result):
+        yield "\n".join(f"- {_sentence(sentence)}" for sentence in sentences)
     yield (advice(result) or _NO_PROMISE).replace("Report it, then delete it.", "Delete it.")
 
 
-def _inert(text: str) -> str:
-    return _LINKING.sub(r"[\g<0>]", defanged(shortened(text, _LONGEST_SENTENCE)))
+def _sentence(text: str) -> str:
+    return inert(shortened(text, _LONGEST_SENTENCE))
