@@ -24,8 +24,6 @@ def read(source: Source, known: Format | None = None) -> Iterator[Artifact]:
     format = _UNKNOWN
     try:
         source, format = (source, known) if known else identify(source)
-        if format == _UNKNOWN:
-            raise Unreadable("not a format that tellwhy reads")
         # In an archive an empty file is ordinary. On its own, it is a save or a pipe that failed.
         if not (source.head or source.depth or format.many):
             raise Unreadable(source.damage.pop() if source.damage else "the file is empty")
@@ -70,10 +68,8 @@ def read_group(format: Format, sources: Iterable[Source], location: str) -> Iter
 def identify(source: Source) -> tuple[Source, Format]:
     """The source with any gzip undone, and its format."""
     source = unpacked(source)
-    for family in FAMILIES:
-        if format := _recogniser(family)(source.head, source.name):
-            return source, format
-    return source, _UNKNOWN
+    answers = (_recogniser(family)(source.head, source.name) for family in FAMILIES)
+    return source, next(filter(None, answers))
 
 
 def unpacked(source: Source) -> Source:

@@ -5,11 +5,12 @@ objects and no respelled names, and so is simple to search.
 """
 
 import base64
-import codecs
 import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+import webencodings
 
 from tellwhy.core.errors import Unreadable
 
@@ -88,8 +89,8 @@ class Objects:
             found = self._content(value)
         if not isinstance(found, bytes):
             return ""
-        is_wide = found.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
-        return found.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+        text: str = webencodings.decode(found, "utf-8")[0]
+        return text
 
     def _content(self, stream: Reference) -> bytes:
         entries = self.dictionary(stream)
