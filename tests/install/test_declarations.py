@@ -18,7 +18,7 @@ EXTRAS = PROJECT["optional-dependencies"]
 
 
 def test_every_extra_is_known_and_documented():
-    for_users = EXTRAS.keys() - {"test", "test-all", "lint"}
+    for_users = EXTRAS.keys() - {"test", "test-all", "bench", "lint"}
     assert MODULES.keys() == for_users
     assert set(re.findall(r"^\| `(\w+)` \|", PAGES["docs/install.md"], re.MULTILINE)) == for_users
 

@@ -72,7 +72,7 @@ def test_tagging_and_disarming(postfix, configure, service):
     (message,) = map(parsed, postfix.delivered())
     assert message["Subject"] == "[危険 phishing] Your account is on hold"
     assert [str(value).split(";")[0] for value in message.get_all("Content-Type")] == ["text/plain"]
-    assert "(hxxp://192[.]0[.]2[.]7/paypal/" in message.get_content()
+    assert "(hxxp[:]//192[.]0[.]2[.]7/paypal/" in message.get_content()
     assert b'<a href="http://192.0.2.7/' in originals(service.store)[0]
 
 

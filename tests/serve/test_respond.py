@@ -52,6 +52,11 @@ def test_scanned_text_stays_text_in_headers_and_notices(text):
     )
 
 
+def test_disarming_reaches_bare_addresses_and_network_paths():
+    text = disarmed(b"Subject: a\n\nOpen 192.0.2.7/pay or \\\\host\\share").get_content()
+    assert "Open 192[.]0[.]2.7/pay or [\\]\\host\\share" in text
+
+
 def test_disarming_leaves_no_link_in_the_body_and_keeps_attachments():
     message = EmailMessage()
     message.set_content("See https://plain.example.com/a")
@@ -65,7 +70,7 @@ def test_disarming_leaves_no_link_in_the_body_and_keeps_attachments():
     text, document, enclosed = disarmed(message.as_bytes()).iter_parts()
     assert text.get_content_type() == "text/plain"
     assert "Grüße, sign in or two[.]example[.]com. Version 1.2" in text.get_content()
-    assert "(hxxps://one[.]example[.]com/x)" in text.get_content()
+    assert "(hxxps[:]//one[.]example[.]com/x)" in text.get_content()
     assert "example.com" not in text.get_content()
     assert (document.get_filename(), document.get_content()) == (
         "Rechnung ä.pdf",
