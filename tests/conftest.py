@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.commands import run
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -17,3 +19,9 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     monkeypatch.setenv("TELLWHY_HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def tellwhy():
+    """The command, for tests that read as a line of the shell."""
+    return run

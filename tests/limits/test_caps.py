@@ -1,30 +1,21 @@
 """Each limit holds in a fresh process, under a cap on CPU time and on memory."""
 
-import json
-
 import pytest
 
-from benchmarks.timing import TELLWHY, run
 from tests.limits.bombs import PAST_A_LIMIT, WITHIN_THE_LIMITS
+from tests.limits.caps import scan_capped
 from tests.limits.file_bombs import FILES_PAST_A_LIMIT
 
 pytestmark = pytest.mark.full
 
-CAP_SECONDS = 30
-CAP_MEGABYTES = 1000
 BOMBS = PAST_A_LIMIT | FILES_PAST_A_LIMIT
 
 
 @pytest.fixture
 def scan_under_caps(tmp_path):
     def scan(name, content):
-        path, output = tmp_path / name, tmp_path / "results.jsonl"
-        path.write_bytes(content)
-        capped = ["sh", "-c", f'ulimit -t {CAP_SECONDS}; exec "$@"', "sh", *TELLWHY]
-        cost = run([*capped, "scan", "--format", "jsonl", path], stdout=output)
-        path.unlink()
-        assert cost.peak_megabytes < CAP_MEGABYTES
-        return [json.loads(line) for line in output.read_bytes().splitlines()]
+        (tmp_path / name).write_bytes(content)
+        return scan_capped(tmp_path / name)
 
     return scan
 

@@ -1,28 +1,22 @@
 """The limits on links and text messages, and the costliest lines within them, under the caps."""
 
-import json
 from urllib.parse import quote
 
 import pytest
 
-from benchmarks.timing import TELLWHY, run
+from tests.limits.caps import scan_capped
 
 pytestmark = pytest.mark.full
 
-CAP_SECONDS = 10
-CAP_MEGABYTES = 300
 LAST = "https://www.example.com/"
 
 
 @pytest.fixture
 def scan_under_caps(tmp_path):
     def scan(kind, lines):
-        path, output = tmp_path / "list.txt", tmp_path / "results.jsonl"
+        path = tmp_path / "list.txt"
         path.write_text("\n".join([*lines, LAST]), "utf-8")
-        capped = ["sh", "-c", f'ulimit -t {CAP_SECONDS}; exec "$@"', "sh", *TELLWHY]
-        cost = run([*capped, "scan", "--kind", kind, "--format", "jsonl", path], stdout=output)
-        assert cost.peak_megabytes < CAP_MEGABYTES
-        *results, last = map(json.loads, output.read_bytes().splitlines())
+        *results, last = scan_capped(path, "--kind", kind, seconds=10, megabytes=300)
         assert (last["name"], last["complete"], len(results)) == (LAST, True, len(lines))
         return results
 

@@ -15,7 +15,7 @@ from tellwhy.serve.milter.protocol import LARGEST_PACKET
 from tellwhy.site.adapting import MOST_OF_A_LABEL
 from tellwhy.site.feeds.fetching import MOST_BYTES
 from tellwhy.site.home import Home
-from tests.limits.test_caps import CAP_MEGABYTES, CAP_SECONDS
+from tests.limits.caps import CAP_MEGABYTES, CAP_SECONDS
 from tests.mail_reading.builders import mailbox
 from tests.serve.builders import LETTER
 from tests.serve.mail_server import MailServer

@@ -1,8 +1,6 @@
 import gzip
 import hashlib
-import io
 import sys
-import zipfile
 from email.message import EmailMessage
 
 import pytest
@@ -10,6 +8,7 @@ import pytest
 import tellwhy
 from tellwhy.core.errors import TellwhyError
 from tellwhy.site import file_lists
+from tests.attachments.containers import zip_of
 from tests.programs.builders import program
 
 NOTE = b"An ordinary note with the word PINEAPPLE in it.\n"
@@ -22,13 +21,6 @@ def scanner_with(home, name, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return tellwhy.Scanner()
-
-
-def zipped(data):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
-        writer.writestr("note.txt", data)
-    return archive.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -56,7 +48,13 @@ def test_a_listed_hash_convicts_however_the_list_was_saved(home, saved):
 
 @pytest.mark.parametrize(
     "data",
-    [program(), b"\x7fELF" + bytes(99), bytes(range(256)), zipped(NOTE), gzip.compress(NOTE)],
+    [
+        program(),
+        b"\x7fELF" + bytes(99),
+        bytes(range(256)),
+        zip_of({"note.txt": NOTE}),
+        gzip.compress(NOTE),
+    ],
     ids=["program", "elf", "unknown", "zip", "gzip"],
 )
 def test_lists_apply_to_every_file(home, data):
@@ -68,7 +66,9 @@ def test_a_listed_file_convicts_the_mail_that_holds_it(home):
     mail = EmailMessage()
     mail["From"], mail["To"], mail["Subject"] = "a@example.com", "b@example.com", "Notes"
     mail.set_content("The notes are attached.")
-    mail.add_attachment(zipped(NOTE), maintype="application", subtype="zip", filename="notes.zip")
+    mail.add_attachment(
+        zip_of({"note.txt": NOTE}), maintype="application", subtype="zip", filename="notes.zip"
+    )
     result = scanner_with(home, "hashes/feed.txt", MD5).scan(mail.as_bytes())
     assert (result.kind, result.verdict) == ("mail", "malicious")
 
@@ -83,7 +83,7 @@ def test_a_list_may_be_empty(home, saved):
     [
         (f"{MD5}\n{SHA256[:-1]}\n", "Line 2 of .* has a hash of 63 digits"),
         ("evil.example\n", "holds no MD5, SHA-1 or SHA-256 hash"),
-        (zipped(MD5), "is not text"),
+        (zip_of({"note.txt": MD5}), "is not text"),
     ],
     ids=["short", "none", "zipped"],
 )
@@ -102,7 +102,7 @@ def test_yara_rules_without_the_extra_are_an_error(home, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_yara_rule_convicts_inside_an_archive(home, encoding):
     scanner = scanner_with(home, "yara/pack/fruit.YARA", RULE.encode(encoding))
-    result = scanner.scan(zipped(NOTE))
+    result = scanner.scan(zip_of({"note.txt": NOTE}))
     assert result.verdict == "malicious"
     assert "YARA rule Fruit (A test)" in result.children[0].reasons[0].text
     assert scanner.scan(program()).verdict == "benign"

@@ -4,17 +4,12 @@ import json
 
 import polars as pl
 import pytest
-from click.testing import CliRunner
 
 import tellwhy
-from tellwhy.cli.main import main
 from tellwhy.read.inputs import read_input
 from tellwhy.read.programs.ember import read_ember
+from tests.commands import run
 from tests.programs.builders import CODE, FILLER, X86, packed_program, program
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def predict(path):

@@ -4,24 +4,21 @@ import io
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from tellwhy.cli.main import main
 from tellwhy.detect.mail.history import Visit
 from tellwhy.site.history import Sorted, note_senders
 from tellwhy.site.home import Home
 from tellwhy.site.store.decisions import decide
 from tellwhy.site.store.entry import Entry
 from tellwhy.site.store.recording import record
+from tests.commands import run
 from tests.review.builders import EXAMPLES, FRAUD, LURE, PHISH, RECEIPT, arrive, mail, scanned
 
 ON_A_NAMED_HOST = PHISH.replace(b"192.0.2.7", b"login.paypa1-secure.example")
 
 
 def export(*options):
-    outcome = CliRunner().invoke(main, ["export", *options])
-    assert outcome.exit_code == 0, outcome.output
-    return outcome.stdout
+    return run("export", *options, status=0).stdout
 
 
 def rows(*options):
@@ -137,6 +134,6 @@ def test_an_indicator_keeps_its_stix_id(sqlite):
 
 
 def test_a_site_without_a_database_is_told_so_and_gets_none(home):
-    outcome = CliRunner().invoke(main, ["export"])
+    outcome = run("export")
     assert (outcome.exit_code, home.exists()) == (2, False)
     assert "has no database" in outcome.output

@@ -3,9 +3,8 @@ from random import Random
 
 import polars as pl
 import pytest
-from click.testing import CliRunner
 
-from tellwhy.cli.main import main
+from tests.commands import run
 
 LURES = ["jackpot", "voucher", "lottery", "bonanza", "windfall", "giveaway"]
 CHAT = ["dinner", "homework", "football", "grandma", "picnic", "laundry"]
@@ -50,8 +49,7 @@ def table(messages, tmp_path):
 @pytest.fixture
 def cli():
     def invoke(*arguments, status=0):
-        result = CliRunner().invoke(main, [str(argument) for argument in arguments])
-        assert result.exit_code == status, result.output
+        result = run(*arguments, status=status)
         return json.loads(result.stdout) if "json" in arguments else result.output
 
     return invoke

@@ -1,20 +1,8 @@
 import signal
 
 import pytest
-from click.testing import CliRunner
 
-from tellwhy.cli.main import main
 from tellwhy.read import items
-
-
-@pytest.fixture
-def tellwhy():
-    """Runs the command in this process."""
-
-    def run(*arguments, stdin=None):
-        return CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
-
-    return run
 
 
 @pytest.fixture(autouse=True)

@@ -1,24 +1,16 @@
 import binascii
 import gzip
-import io
 import os
 import subprocess
 import sys
-import zipfile
 
 import pytest
 
 import tellwhy
+from tests.attachments.containers import zip_of
 from tests.mail_reading.builders import message
 
 BAD_LINK = "http://192.0.2.7/paypal/signin/verify.php"
-
-
-def zipped(name, data):
-    held = io.BytesIO()
-    with zipfile.ZipFile(held, "w") as archive:
-        archive.writestr(name, data)
-    return held.getvalue()
 
 
 @pytest.mark.parametrize("name", ["download", "invoice.pdf", "saved.eml", "notes.txt"])
@@ -30,11 +22,11 @@ def test_an_empty_file_gets_no_verdict(tmp_path, name, data):
 
 
 def test_an_empty_file_in_an_archive_is_ordinary():
-    result = tellwhy.scan(zipped("package/__init__.py", b""))
+    result = tellwhy.scan(zip_of({"package/__init__.py": b""}))
     assert (result.verdict, result.complete) == ("benign", True)
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped("inner.zip", data)])
+@pytest.mark.parametrize("pack", [gzip.compress, lambda data: zip_of({"inner.zip": data})])
 def test_deep_nesting_names_the_limit_once(pack):
     data = b"hello"
     for _ in range(20):
@@ -59,7 +51,7 @@ def test_mail_whose_content_is_elsewhere_is_incomplete(content_type):
 def test_links_count_in_any_text_that_is_given_on_its_own(tmp_path, name):
     (tmp_path / name).write_text(f'["{BAD_LINK}"]')
     assert tellwhy.scan(tmp_path / name).flagged
-    assert not tellwhy.scan(zipped(name, f'["{BAD_LINK}"]')).flagged
+    assert not tellwhy.scan(zip_of({name: f'["{BAD_LINK}"]'})).flagged
 
 
 def test_a_list_of_links_needs_no_schemes():
@@ -83,7 +75,7 @@ def test_a_list_of_links_is_flagged_without_its_kind_but_not_as_an_attachment():
     listed = f"{good}{BAD_LINK}\n".encode()
     assert "--kind url" in tellwhy.scan(listed).reasons[0].text
     assert not tellwhy.scan(b"https://www.example.com/\nhttps://www.example.org/").flagged
-    assert not tellwhy.scan(zipped("blocked.txt", listed)).flagged
+    assert not tellwhy.scan(zip_of({"blocked.txt": listed})).flagged
 
 
 def test_a_disguised_name_is_seen_in_an_ascii_locale(tmp_path):

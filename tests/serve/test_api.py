@@ -3,11 +3,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tellwhy.cli.main import main
+from tests.commands import run
 from tests.serve.builders import EXAMPLES, FRAUD, LETTER, PHISHING
 from tests.serve.server import TOKEN
 from tests.serve.stored import decided, rows
@@ -19,7 +18,7 @@ RULE = "- {id: own.mira, kind: mail, when: {sender.name: {contains: mira}}, floo
 
 def scanned(data, *options):
     """What the command prints for the same bytes."""
-    return CliRunner().invoke(main, ["scan", "-", "--format", "jsonl", *options], data).stdout
+    return run("scan", "-", "--format", "jsonl", *options, stdin=data).stdout
 
 
 @pytest.mark.parametrize("data", [PHISHING, LETTER, b"%PDF-1.4 cut off", b"\x00\x01\x02", TRACE])

@@ -1,13 +1,4 @@
 import pytest
-from click.testing import CliRunner
-
-from tellwhy.cli.main import main
-
-
-@pytest.fixture
-def run():
-    """Runs a command in this process."""
-    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)))
 
 
 @pytest.fixture

@@ -1,12 +1,10 @@
 import bz2
 import gzip
 import hashlib
-import io
 import json
 import socket
 import threading
 import time
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -15,6 +13,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import tellwhy
+from tests.attachments.containers import zip_of
+from tests.commands import run
 from tests.site.builders import mail, scan, snapshot
 
 BAD, OTHER = "https://bakery.example/menu?a=1,2", "https://florist.example/"
@@ -37,19 +37,13 @@ def attribute(sort, value, to_ids=True):
     return {"type": sort, "value": value, "to_ids": to_ids}
 
 
-def zipped(data):
-    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
-        archive.writestr("csv.txt", data)
-    return stream.getvalue()
-
-
 def listed(*links):
     results = tellwhy.Scanner().scan_all(links)
     return [any(reason.id == "link.in_feed" for reason in result.reasons) for result in results]
 
 
 @pytest.fixture
-def load(run, tmp_path):
+def load(tmp_path):
     def feed(content, *options):
         (tmp_path / "list.txt").write_bytes(
             content.encode() if isinstance(content, str) else content
@@ -86,7 +80,7 @@ FORMATS = {
     ),
     "gzip": gzip.compress(URLHAUS.encode()),
     "bzip2": bz2.compress(URLHAUS.encode()),
-    "zip": zipped(URLHAUS),
+    "zip": zip_of({"csv.txt": URLHAUS}),
 }
 
 
@@ -128,7 +122,7 @@ def test_senders_and_files_are_listed_too_unless_allowed(load, configure):
     assert listed(BAD) == [False] and not scan(items[1]).flagged
 
 
-def test_entries_expire_and_a_new_version_replaces_the_old(load, run, monkeypatch):
+def test_entries_expire_and_a_new_version_replaces_the_old(load, monkeypatch):
     load(OTHER)
     load(BAD, "--days", "2")
     assert listed(BAD, OTHER) == [True, False]
@@ -168,14 +162,14 @@ def test_a_bad_list_is_refused_and_the_old_one_stays(load, content, message):
     assert listed(BAD, OTHER) == [True, False]
 
 
-def test_another_list_of_the_same_name_does_not_replace_it(load, run, tmp_path):
+def test_another_list_of_the_same_name_does_not_replace_it(load, tmp_path):
     load(BAD)
     (tmp_path / "list.csv").write_text(OTHER)
     assert "--name" in run("feeds", "import", tmp_path / "list.csv").output
     assert listed(BAD, OTHER) == [True, False]
 
 
-def test_a_list_is_fetched_from_an_address_whose_key_is_not_kept(run, home):
+def test_a_list_is_fetched_from_an_address_whose_key_is_not_kept(home):
     class Handler(BaseHTTPRequestHandler):
         def log_message(self, *_):
             pass
@@ -198,7 +192,7 @@ def test_a_list_is_fetched_from_an_address_whose_key_is_not_kept(run, home):
     assert listed(BAD) == [True]
 
 
-def test_a_download_that_trickles_is_given_up(run, monkeypatch):
+def test_a_download_that_trickles_is_given_up(monkeypatch):
     monkeypatch.setattr("tellwhy.site.feeds.fetching._MOST_SECONDS", -1)
     with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as thread:
         address = f"http://127.0.0.1:{server.getsockname()[1]}/list"

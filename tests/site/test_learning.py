@@ -15,6 +15,7 @@ from tellwhy.site.store.decisions import decide
 from tellwhy.site.store.entry import Entry
 from tellwhy.site.store.recording import record
 from tellwhy.site.store.retention import purge
+from tests.commands import run
 from tests.review.postgres import Postgres
 from tests.site.builders import JUNK, SITE, WORK, about, flagged, folder, mail, scan, site_reasons
 
@@ -27,7 +28,7 @@ LURE = mail(
 
 
 @pytest.fixture
-def adapt(run, tmp_path):
+def adapt(tmp_path):
     def on(legitimate, unwanted):
         place = tmp_path / str(len(list(tmp_path.iterdir())))
         good, bad = folder(place / "inbox", legitimate), folder(place / "junk", unwanted)
@@ -62,7 +63,7 @@ def hand_in(store, messages, label=None, origin="page"):
     return [entry.id for entry in entries]
 
 
-def test_adapting_learns_the_sites_junk_explains_it_and_can_be_undone(adapt, run):
+def test_adapting_learns_the_sites_junk_explains_it_and_can_be_undone(adapt):
     assert flagged(NEW_JUNK) <= 2
     done = adapt(about(WORK, 40), about(JUNK, 40))
     assert done.exit_code == 0
@@ -112,7 +113,7 @@ def test_a_larger_budget_lowers_the_threshold(adapt, configure):
     assert scores[1] > scores[0]
 
 
-def test_a_junk_folder_inside_the_inbox_is_not_legitimate(run, tmp_path):
+def test_a_junk_folder_inside_the_inbox_is_not_legitimate(tmp_path):
     inbox = folder(tmp_path / "Maildir", about(WORK, 3))
     junk = folder(inbox / ".Junk", about(JUNK, 2))
     (inbox / "notes.txt").write_text("milk")
@@ -121,13 +122,13 @@ def test_a_junk_folder_inside_the_inbox_is_not_legitimate(run, tmp_path):
     assert "notes.txt: not mail" in output and "The model was kept" in output
 
 
-def test_an_export_in_an_archive_earns_trust_like_a_folder(run, configure, tmp_path):
+def test_an_export_in_an_archive_earns_trust_like_a_folder(configure, tmp_path):
     configure(SITE)
     export = shutil.make_archive(tmp_path / "export", "zip", folder(tmp_path / "a", about(WORK, 3)))
     assert "3 earned trust" in run("adapt", "--legitimate", export).output
 
 
-def test_a_wrong_call_learns_nothing(run, tmp_path, home):
+def test_a_wrong_call_learns_nothing(tmp_path, home):
     inbox, empty = folder(tmp_path / "inbox", about(WORK, 2)), folder(tmp_path / "empty", [])
     for arguments, message in (
         ((), "Give --legitimate"),
@@ -141,7 +142,7 @@ def test_a_wrong_call_learns_nothing(run, tmp_path, home):
     assert not (home / "history").exists()
 
 
-def test_decisions_retrain_the_model_and_reorder_the_queue(store, run):
+def test_decisions_retrain_the_model_and_reorder_the_queue(store):
     assert "there are 0" in run("retrain").output
     hand_in(store, about(JUNK, 12), "unwanted")
     hand_in(store, about(WORK, 12), "legitimate")
@@ -160,7 +161,7 @@ def test_decisions_retrain_the_model_and_reorder_the_queue(store, run):
     assert scan(NEW_JUNK[0]).score == score
 
 
-def test_decisions_that_contradict_earlier_ones_do_not_replace_the_model(store, run, home):
+def test_decisions_that_contradict_earlier_ones_do_not_replace_the_model(store, home):
     hand_in(store, about(JUNK, 12), "unwanted")
     hand_in(store, about(WORK, 40), "legitimate")
     run("retrain")
@@ -170,7 +171,7 @@ def test_decisions_that_contradict_earlier_ones_do_not_replace_the_model(store, 
     assert (home / "models" / "mail.tellwhy").read_bytes() == good
 
 
-def test_decisions_that_call_phishing_legitimate_do_not_replace_the_model(store, run, home):
+def test_decisions_that_call_phishing_legitimate_do_not_replace_the_model(store, home):
     lines = (
         (Path(__file__).parents[2] / "training/written_mail/unwanted_phishing.txt")
         .read_text("utf-8")

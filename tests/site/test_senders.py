@@ -5,6 +5,7 @@ import pytest
 
 import tellwhy
 from tellwhy.cli.main import main
+from tests.commands import run
 from tests.site.builders import SITE, enclosing, folder, mail, scan, site_reasons, snapshot
 
 SUPPLIER = "Rita Moreno <rita@fabrikam.example>"
@@ -134,7 +135,7 @@ def test_scanning_changes_nothing_and_needs_no_database(site):
     assert snapshot(home) == before
 
 
-def test_without_settings_colleagues_are_told_by_where_the_mail_went(run, tmp_path):
+def test_without_settings_colleagues_are_told_by_where_the_mail_went(tmp_path):
     output = run("adapt", "--legitimate", folder(tmp_path / "inbox", [mail(COLLEAGUE)])).output
     assert "0 earned trust" in output
     assert not site_reasons(scan(mail(COLLEAGUE)))

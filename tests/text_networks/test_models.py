@@ -5,12 +5,11 @@ import math
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tellwhy
-from tellwhy.cli.main import main
+from tests.commands import run
 
 pytestmark = pytest.mark.full
 
@@ -48,7 +47,7 @@ def test_a_score_does_not_depend_on_its_neighbours(trained):
 
 def test_scan_points_at_the_word_and_its_reasons_add_up(saved):
     arguments = ["scan", "-", "--kind", "text", "--model", str(saved), "--format", "jsonl"]
-    done = CliRunner().invoke(main, arguments, input=f"{SPAM}\n{HAM}\n")
+    done = run(*arguments, stdin=f"{SPAM}\n{HAM}\n")
     spam, ham = map(json.loads, done.stdout.splitlines())
     assert (done.exit_code, spam["verdict"], ham["verdict"]) == (1, "suspicious", "benign")
     assert spam["reasons"][0]["evidence"].split(", ")[0] == "jackpot"

@@ -1,10 +1,8 @@
 """What becomes of a report once it has been fetched."""
 
 import base64
-import io
 import re
 import time
-import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -15,7 +13,7 @@ from tellwhy.core.errors import TellwhyError
 from tellwhy.serve.watcher.handling import handle
 from tellwhy.serve.watcher.mailbox import Delivery
 from tellwhy.serve.watcher.settings import Watcher
-from tests.attachments.containers import compound_file
+from tests.attachments.containers import compound_file, zip_of
 from tests.mail_reading.builders import message, multipart, part
 from tests.watcher.builders import (
     HARMLESS,
@@ -47,13 +45,6 @@ def binary(name, data):
     return file(name, base64.encodebytes(data), "base64")
 
 
-def zipped(name, data):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        archive.writestr(name, data)
-    return packed.getvalue()
-
-
 def outlook_file():
     texts = {"0037": "Account on hold", "5D01": "help@desk.example", "1000": LURE}
     streams = {f"__substg1.0_{id}001F": text.encode("utf-16le") for id, text in texts.items()}
@@ -66,7 +57,7 @@ def outlook_file():
         report(attached(PHISH)),
         report(binary("odd.eml", PHISH)),
         report(binary("odd.msg", outlook_file())),
-        report(binary("odd.zip", zipped("odd.eml", PHISH))),
+        report(binary("odd.zip", zip_of({"odd.eml": PHISH}))),
         report(note=inline(LURE)),
     ],
     ids=["attached", "eml", "msg", "zip", "inline"],

@@ -1,12 +1,12 @@
 """Small labelled data with known answers, and a way to run the commands on it."""
 
 import json
+from functools import partial
 
 import numpy as np
 import polars as pl
-from click.testing import CliRunner
 
-from tellwhy.cli.main import main
+from tests import commands
 
 
 def connections(rows=300, seed=0):
@@ -33,11 +33,7 @@ def mail(body):
     return f"From: kim@example.org\nTo: sam@example.com\nSubject: Notes\n\n{body}\n".encode()
 
 
-def run(*arguments, status=0, piped=None):
-    """What a command wrote."""
-    result = CliRunner().invoke(main, list(map(str, arguments)), piped, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
+run = partial(commands.run, status=0)
 
 
 def records(*arguments, status=0):

@@ -137,7 +137,7 @@ def test_bad_training_input_is_named_and_nothing_is_written(table, arguments, me
 
 @pytest.mark.parametrize("command", [("predict",), ("explain", "--method", "rules", "--row", 3)])
 def test_a_dash_is_standard_input(model, command):
-    piped = run(*command, "model", "-", piped=Path("new.csv").read_bytes())
+    piped = run(*command, "model", "-", stdin=Path("new.csv").read_bytes())
     assert piped.stdout == run(*command, "model", "new.csv").stdout
 
 
@@ -149,7 +149,7 @@ def test_columns_are_found_however_their_words_are_joined(model):
 
 def test_piped_texts_are_a_table_if_a_header_names_them_and_else_lines():
     def names(piped):
-        answers = run("predict", "text", "-", "--format", "jsonl", piped=piped).stdout
+        answers = run("predict", "text", "-", "--format", "jsonl", stdin=piped).stdout
         return [json.loads(line)["name"] for line in answers.splitlines()]
 
     assert names("id,Text\n1,Hi there\n2,Bye\n") == names("Hi there\nBye\n") == ["Hi there", "Bye"]
