@@ -97,11 +97,12 @@ class _Cutter:
     def _divided(self, item: Item) -> Iterator[Parcel]:
         file = item.found
         if file.type != "pipe" and not self.kind and item.format != MAILBOX:
-            # An export is streamed from here, and traffic is then shared out by host.
-            yield from _read_here(items.read_item(None, item), _stamps(item.files))
+            # It is streamed from here. Workers parse a sensor's logs, and search traffic by host.
+            artifacts = items.read_item(None, item, self.workers.map)
+            yield from _read_here(artifacts, _stamps(item.files))
             return
         try:
-            with items.open_source(file, read_at_once=0) as source:
+            with items.open_source(file, read_at_once=0, mapper=self.workers.map) as source:
                 if file.type == "file" and ranges.can_cut(source.head, self.kind):
                     yield from self._by_range(file, source.name)
                 else:

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import Unreadable
 from tellwhy.core.limits import MEGABYTE
+from tellwhy.core.mapping import Mapper
 from tellwhy.read import formats
 from tellwhy.read.folders import walk
 from tellwhy.read.lines import read_lines
@@ -85,13 +86,14 @@ def grouped(items: Iterable[Item]) -> Iterator[Item]:
             yield item
 
 
-def read_item(kind: str | None, item: Item) -> Iterator[Artifact]:
+def read_item(kind: str | None, item: Item, mapper: Mapper = map) -> Iterator[Artifact]:
     """The artifacts in an item. With a `kind`, each line of it is one link or one message."""
     if item.members and item.format:
-        yield from formats.read_group(item.format, _opened_in_turn(item.members), item.found.path)
+        sources = _opened_in_turn(item.members, mapper)
+        yield from formats.read_group(item.format, sources, item.found.path)
         return
     try:
-        with open_source(item.found) as source:
+        with open_source(item.found, mapper=mapper) as source:
             if kind:
                 yield from read_lines(source, kind)
             elif item.format:
@@ -107,7 +109,9 @@ def unreadable(file: Entry, error: Exception) -> Artifact:
 
 
 @contextmanager
-def open_source(file: Entry, read_at_once: int = _READ_AT_ONCE) -> Iterator[Source]:
+def open_source(
+    file: Entry, read_at_once: int = _READ_AT_ONCE, mapper: Mapper = map
+) -> Iterator[Source]:
     """A file or a pipe as a source, which is streamed if it is larger than `read_at_once`."""
     if file.problem:
         raise Unreadable(file.problem)
@@ -116,7 +120,7 @@ def open_source(file: Entry, read_at_once: int = _READ_AT_ONCE) -> Iterator[Sour
     with file.storage.open(file) if file.data is None else io.BytesIO(file.data) as stream:
         data = stream.read() if 0 < file.size <= read_at_once else None
         head, whole = peeked(stream if data is None else io.BytesIO(data))
-        yield Source(name, file.path, whole, head, formats.read, data)
+        yield Source(name, file.path, whole, head, formats.read, data, mapper=mapper)
 
 
 def _format_of(entry: Entry) -> Format | None:
@@ -127,7 +131,7 @@ def _format_of(entry: Entry) -> Format | None:
     return None
 
 
-def _opened_in_turn(files: Iterable[Entry]) -> Iterator[Source]:
+def _opened_in_turn(files: Iterable[Entry], mapper: Mapper) -> Iterator[Source]:
     for file in files:
-        with open_source(file) as source:
+        with open_source(file, mapper=mapper) as source:
             yield formats.unpacked(source)

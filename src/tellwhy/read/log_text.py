@@ -75,7 +75,7 @@ def records_of(source: Source, lost: Counter[str]) -> Iterator[Record]:
         for batch in batches_of_lines(source):
             yield from records_in(batch, lost)
     else:
-        yield from _records_of_document(source)
+        yield from records_of_document(source)
 
 
 def records_in(lines: str, lost: Counter[str]) -> Iterator[Record]:
@@ -100,7 +100,8 @@ def _lines_in(batch: str) -> Iterator[tuple[str, bool]]:
         yield stripped, False
 
 
-def _records_of_document(source: Source) -> Iterator[Record]:
+def records_of_document(source: Source) -> Iterator[Record]:
+    """The objects of an array, or indented objects one after another."""
     decode = json.JSONDecoder(strict=False).raw_decode
     held, at = "", 0
     with _text_of(source) as text:

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from tellwhy.core import limits
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import Unreadable
+from tellwhy.core.mapping import Mapper
 
 HEAD_BYTES = 64 * 1024
 """How much of a file its recogniser sees. A disk image's mark lies past 32 KiB."""
@@ -72,6 +73,8 @@ class Source:
     """Filled when the stream ends early. The caller of the reader reports it."""
     packed: bytes | None = None
     """The gzip data that the content came out of, where that is in memory."""
+    mapper: Mapper = map
+    """Shares out any parsing that a reader can cut into independent batches."""
 
     def read_all(self) -> bytes:
         """The whole content, or `Unreadable` if it is too large to hold."""

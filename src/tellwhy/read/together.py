@@ -30,6 +30,11 @@ def read_together(
             read(source, records)
         except Unreadable as cause:
             failures.append((name, str(cause)))
+    return name, left_unread(records, failures)
+
+
+def left_unread(records: Records, failures: Iterable[tuple[str, str]]) -> list[str]:
+    """In words: the cause of each named file's failure, and then the records that were lost."""
     several = records.read["files"] > 1
     unread = [f"{file}: {cause}" if several else cause for file, cause in failures]
-    return name, unread + [f"{count:,} {what}" for what, count in records.lost.items()]
+    return unread + [f"{count:,} {what}" for what, count in records.lost.items()]

@@ -1,5 +1,7 @@
 """Suricata's eve log: its flow, dns, tls, quic and http events."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -7,7 +9,8 @@ import polars as pl
 from tellwhy.read.network import fields
 from tellwhy.read.network.addresses import parse_addresses
 from tellwhy.read.network.dns import PORT, paired
-from tellwhy.read.network.rows import json_rows
+from tellwhy.read.network.rows import json_batches, json_rows
+from tellwhy.read.network.sensor import Batch
 from tellwhy.read.network.states import state_from_flags
 from tellwhy.read.network.times import Clock
 from tellwhy.read.network.traffic import TCP, Traffic, turned
@@ -37,10 +40,14 @@ _SCHEMA = _texts(" ".join(_ENDS) + " event_type proto app_proto icmp_type") | {
 _EVENTS = ["flow", "dns", "tls", "quic", "http", "alert", "netflow"]
 
 
-def read_eve(source: Source, traffic: Traffic) -> None:
-    """Add one log."""
+def eve_batches(source: Source) -> Iterator[Batch]:
+    """The batches of one log."""
+    return (partial(_add_events, lines) for lines in json_batches(source))
+
+
+def _add_events(lines: str, traffic: Traffic) -> None:
     clock = Clock()
-    for rows in json_rows(source, _SCHEMA, traffic):
+    for rows in json_rows(lines, _SCHEMA, traffic):
         traffic.read["records"] += rows.height
         # A flow is logged when it has ended, perhaps long after it began.
         began = pl.when(event_type="flow").then(pl.col("flow").struct["start"])

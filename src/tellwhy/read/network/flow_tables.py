@@ -23,11 +23,11 @@ def add_table(batches: Iterable[pl.DataFrame], layout: Layout, traffic: Traffic)
     """Add the rows of one table, whose columns have been given the layout's names."""
     clock, assembler = _clock(layout), Assembler(traffic)
     for rows in batches:
-        traffic.read["records"] += rows.height
         if layout is layouts.ZEEK:
             unset = pl.col(pl.String).replace("-", None)
             zeek.add_records(rows.with_columns(unset), clock, traffic)
             continue
+        traffic.read["records"] += rows.height
         rows = fields.located(rows, clock, traffic)
         if layout is layouts.QUERY_TABLE:
             traffic.add_queries(_queries(rows))

@@ -44,22 +44,24 @@ def delimited_rows(
     return pl.DataFrame({name: cells[:, wanted.index(at)] for name, at in positions.items()})
 
 
-def json_rows(source: Source, schema: dict[str, Any], traffic: Traffic) -> Iterator[pl.DataFrame]:
+def json_batches(source: Source) -> Iterator[str]:
+    """Runs of lines that each hold a record, however the file lays its records out."""
+    if log_text.is_json_lines(source):
+        return log_text.batches_of_lines(source, BATCH_LETTERS)
+    return map(bytes.decode, _as_json_lines(log_text.records_of_document(source)))
+
+
+def json_rows(lines: str, schema: dict[str, Any], traffic: Traffic) -> Iterator[pl.DataFrame]:
     """Some fields of each record. Lines that are not JSON objects are counted as lost."""
-    parse = partial(pl.read_ndjson, schema=schema, ignore_errors=True)
-    if not log_text.is_json_lines(source):
-        yield from map(parse, _as_json_lines(log_text.records_of(source, traffic.lost)))
-        return
-    for lines in log_text.batches_of_lines(source, BATCH_LETTERS):
-        rows = None
-        # Polars drops a last record that is cut off, and refuses all the lines for one bad one.
-        if lines.startswith("{") and lines[-80:].rstrip().endswith("}"):
-            with suppress(pl.exceptions.PolarsError):
-                rows = parse(lines.encode())
-        if rows is None:
-            yield from map(parse, _as_json_lines(log_text.records_in(lines, traffic.lost)))
-        else:
-            yield rows
+    parse, rows = partial(pl.read_ndjson, schema=schema, ignore_errors=True), None
+    # Polars drops a last record that is cut off, and refuses all the lines for one bad one.
+    if lines.startswith("{") and lines[-80:].rstrip().endswith("}"):
+        with suppress(pl.exceptions.PolarsError):
+            rows = parse(lines.encode())
+    if rows is None:
+        yield from map(parse, _as_json_lines(log_text.records_in(lines, traffic.lost)))
+    else:
+        yield rows
 
 
 def _as_json_lines(records: Iterator[log_text.Record]) -> Iterator[bytes]:

@@ -16,7 +16,7 @@ _SPREADSHEET_1970, _SPREADSHEET_2000, _LONGEST_DAYS = 25_569, 36_526, 32
 
 
 class Clock:
-    """Reads the times of one file, in the spelling that its first rows use."""
+    """Reads the times of a file or a batch, in the spelling that its first rows use."""
 
     def __init__(self, *, day_first: bool = False) -> None:
         self._day_first = day_first

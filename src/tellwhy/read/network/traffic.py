@@ -71,6 +71,13 @@ class Traffic:
     set_aside: dict[str, int] = field(default_factory=dict)
     """What the detector chose not to hold against anyone."""
 
+    def extend(self, later: "Traffic") -> None:
+        """Add all that was read into another."""
+        for name in ("flows", "queries", "answers", "requests", "logins"):
+            getattr(self, name).vstack(getattr(later, name), in_place=True)
+        for name in ("read", "left_out", "lost"):
+            getattr(self, name).update(getattr(later, name))
+
     def add_flows(self, flows: pl.DataFrame) -> None:
         """Add flows."""
         self.flows.vstack(as_flows(flows), in_place=True)

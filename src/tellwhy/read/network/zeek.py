@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
@@ -12,7 +13,14 @@ from tellwhy.read.log_text import batches_of_lines, is_json, opening
 from tellwhy.read.network import fields
 from tellwhy.read.network.addresses import parse_addresses
 from tellwhy.read.network.layouts import ZEEK, ZEEK_HEADER
-from tellwhy.read.network.rows import BATCH_LETTERS, delimited_rows, json_rows, whole_rows
+from tellwhy.read.network.rows import (
+    BATCH_LETTERS,
+    delimited_rows,
+    json_batches,
+    json_rows,
+    whole_rows,
+)
+from tellwhy.read.network.sensor import Batch
 from tellwhy.read.network.times import Clock
 from tellwhy.read.network.traffic import STATE, Traffic
 from tellwhy.read.source import Source
@@ -22,6 +30,7 @@ _COUNTS = [f"{end}_{what}" for end in ("orig", "resp") for what in ("bytes", "pk
 _WRONG_PASSWORD = ["KDC_ERR_PREAUTH_FAILED", "KDC_ERR_C_PRINCIPAL_UNKNOWN"]
 _MOST_HEADERS = 200
 _OTHER_RECORDS = "Zeek records that no behaviour is measured from"
+_REPORTS = "of Zeek's own reports, which hold no records"
 _SETTING = re.compile(r"^#(set_separator|empty_field|unset_field).(.*)", re.MULTILINE)
 _SEPARATOR = re.compile(r"#separator (?:\\x([0-7][0-9a-f])|([!-~]))\n")
 _NESTED_ID = re.compile(r'"id"\s*+:\s*+\{\s*+"orig_h"')
@@ -36,19 +45,22 @@ class _Dialect(NamedTuple):
     unset_field: str = "-"
 
 
-def read_zeek(source: Source, traffic: Traffic) -> None:
-    """Add one log, written as tab-separated values or as JSON."""
-    head, clock = opening(source.head), Clock()
-    if not (ZEEK_HEADER.match(head) or is_json(head)):
-        traffic.leave_out(1, "of Zeek's own reports, which hold no records")
-        return
-    for rows in _json(source, head, traffic) if is_json(head) else _tsv(source, _dialect(head)):
-        traffic.read["records"] += rows.height
-        add_records(rows, clock, traffic)
+def zeek_batches(source: Source) -> Iterator[Batch]:
+    """The batches of one log, written as tab-separated values or as JSON."""
+    head = opening(source.head)
+    if is_json(head):
+        # Zeek writes `id.orig_h`, or `id_orig_h` if told to, and log shippers nest the two.
+        prefix = "" if _NESTED_ID.search(head) else "id_" if '"id_orig_h"' in head else "id."
+        yield from (partial(_add_json, prefix, lines) for lines in json_batches(source))
+    elif ZEEK_HEADER.match(head):
+        yield from _tsv_batches(source, _dialect(head))
+    else:
+        yield partial(Traffic.leave_out, count=1, what=_REPORTS)
 
 
 def add_records(rows: pl.DataFrame, clock: Clock, traffic: Traffic) -> None:
     """Add records whose columns have the names of the `ZEEK` layout."""
+    traffic.read["records"] += rows.height
     rows = fields.as_text(rows, *ZEEK.spellings)
     is_connection = pl.any_horizontal(pl.col("conn_state", "orig_pkts", "orig_bytes").is_not_null())
     if (flows := rows.filter(is_connection)).height:
@@ -68,19 +80,14 @@ def add_records(rows: pl.DataFrame, clock: Clock, traffic: Traffic) -> None:
     traffic.leave_out(rows.height, _OTHER_RECORDS)
 
 
-def _json(source: Source, head: str, traffic: Traffic) -> Iterator[pl.DataFrame]:
-    """Zeek writes `id.orig_h`, or `id_orig_h` if told to, and log shippers nest the two."""
-    is_nested = _NESTED_ID.search(head)
-    prefix = "" if is_nested else "id_" if '"id_orig_h"' in head else "id."
+def _add_json(prefix: str, lines: str, traffic: Traffic) -> None:
     ends = {prefix + theirs: ours for ours, theirs in _ID_FIELDS.items()}
     of_ends = dict.fromkeys(ends, pl.String())
     schema = {name: pl.String() for name in ZEEK.spellings if name not in _ID_FIELDS}
-    nested = {"answers": pl.List(pl.String)} | (
-        {"id": pl.Struct(of_ends)} if is_nested else of_ends
-    )
-    for rows in json_rows(source, schema | nested, traffic):
+    nested = {"answers": pl.List(pl.String)} | (of_ends if prefix else {"id": pl.Struct(of_ends)})
+    for rows in json_rows(lines, schema | nested, traffic):
         flat = rows.unnest(pl.selectors.struct()).rename(ends)
-        yield flat.with_columns(pl.col("answers").list.join(","))
+        add_records(flat.with_columns(pl.col("answers").list.join(",")), Clock(), traffic)
 
 
 def _dialect(head: str) -> _Dialect:
@@ -90,7 +97,7 @@ def _dialect(head: str) -> _Dialect:
     return _Dialect(**settings)
 
 
-def _tsv(source: Source, dialect: _Dialect) -> Iterator[pl.DataFrame]:
+def _tsv_batches(source: Source, dialect: _Dialect) -> Iterator[Batch]:
     header = ""
     for batch in batches_of_lines(source, BATCH_LETTERS):
         # Rotations that were joined into one file each bring their own header.
@@ -101,25 +108,27 @@ def _tsv(source: Source, dialect: _Dialect) -> Iterator[pl.DataFrame]:
             under[header].append(lines)
         if len(under) > _MOST_HEADERS:
             raise Unreadable(f"past the limit of {_MOST_HEADERS} kinds of log joined in one file")
-        for names, parts in under.items():
-            yield _cells(names.split(dialect.separator), "\n".join(parts), dialect, source)
+        for titles, parts in under.items():
+            names = titles.split(dialect.separator)
+            lines = whole_rows("\n".join(parts), dialect.separator, len(names), source)
+            yield partial(_add_tsv, names, lines, dialect)
     if not header:
         raise Unreadable("a Zeek log with no #fields line that uses its #separator")
 
 
-def _cells(names: list[str], lines: str, dialect: _Dialect, source: Source) -> pl.DataFrame:
+def _add_tsv(names: list[str], lines: str, dialect: _Dialect, traffic: Traffic) -> None:
     rows = delimited_rows(
         dialect.separator,
         len(names),
         ZEEK.positions(names) or {"ts": 0},
-        whole_rows(lines, dialect.separator, len(names), source),
+        lines,
         quote_char=None,
         comment_prefix="#",
         null_values=[dialect.unset_field, dialect.empty_field],
     )
     answers = pl.selectors.by_name("answers", require_all=False)
     rows = rows.with_columns(answers.str.replace_all(dialect.set_separator, ",", literal=True))
-    return rows.filter(pl.coalesce(pl.all()).str.strip_chars() != "")
+    add_records(rows.filter(pl.coalesce(pl.all()).str.strip_chars() != ""), Clock(), traffic)
 
 
 def connections(rows: pl.DataFrame) -> pl.DataFrame:
