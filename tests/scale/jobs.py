@@ -4,6 +4,7 @@ import hashlib
 import json
 
 from tellwhy.detect.network import detector, scene
+from tellwhy.read.network import zeek
 from tests.scale import samples
 
 
@@ -24,9 +25,12 @@ def scan_with_the_callers_site(tellwhy, folder, home, monkeypatch, *workers):
 def scan_traffic_by_host(tellwhy, folder, home, monkeypatch, *workers):
     scan = ["scan", samples.write_traffic(folder / "conn.log"), "--format", "jsonl"]
     monkeypatch.setattr(scene, "SHARE_ROWS", 3200)
+    monkeypatch.setattr(zeek, "BATCH_LETTERS", 50_000)
     monkeypatch.setattr(detector, "FEWEST_FLOWS_TO_SHARE", 0)
     alone = tellwhy(*scan)
-    monkeypatch.setattr(scene.Scene, "share", None)  # Only a worker can take a share now.
+    # Only a worker can parse or search now.
+    monkeypatch.setattr(zeek, "add_records", None)
+    monkeypatch.setattr(detector, "find_uploads", None)
     shared = tellwhy(*scan, *workers)
     assert shared.stdout == alone.stdout
     (result,) = samples.records(shared.stdout)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 
-import numpy as np
 import polars as pl
 
 from tellwhy.core.artifact import Artifact
@@ -25,7 +24,7 @@ from tellwhy.detect.network.hosts import SIGNALS, Finding, Host, describe_host, 
 from tellwhy.detect.network.listed import find_listed
 from tellwhy.detect.network.lookups import distinct_lookups
 from tellwhy.detect.network.scans import find_scans
-from tellwhy.detect.network.scene import Scene, rows_by_host
+from tellwhy.detect.network.scene import Scene
 from tellwhy.detect.network.threat_lists import has_lists
 from tellwhy.detect.network.trained import find_flagged
 from tellwhy.detect.network.traits import END, often
@@ -34,12 +33,12 @@ from tellwhy.detect.network.uploads import find_uploads
 from tellwhy.read.network.addresses import address_text
 from tellwhy.read.network.traffic import Traffic
 
-FEWEST_FLOWS_TO_SHARE = 4_000_000
-"""With fewer, sending the tables to workers takes longer than searching them."""
+FEWEST_FLOWS_TO_SHARE = 1_000_000
+"""With fewer, starting workers and sending them the flows takes longer than the search."""
 
 _FEWEST_REPEATS = 10
 
-Search = Callable[[Scene], Iterator[Finding]]
+Search = Callable[[pl.DataFrame, Scene], Iterator[Finding]]
 
 
 def candidate_hosts(artifact: Artifact, knowledge: Knowledge) -> Iterator[Artifact]:
@@ -56,22 +55,23 @@ def candidate_hosts(artifact: Artifact, knowledge: Knowledge) -> Iterator[Artifa
 
 def _findings(scene: Scene) -> Iterator[Finding]:
     """Large traffic is searched a few hosts at a time, by whichever workers there are."""
-    flows = scene.traffic.flows
-    searches: list[Search] = [
-        partial(search, rows)
+    shares = (
+        (search, flows)
         for search, host in ((_of_sources, "src"), (_of_targets, "dst"))
-        for rows in rows_by_host(flows[host])
-    ]
-    mapper: Mapper = scene.knowledge.mapper if flows.height >= FEWEST_FLOWS_TO_SHARE else map
-    return chain.from_iterable(mapper(partial(_run, scene), [*searches, _of_the_whole]))
+        for flows in scene.shares(host)
+    )
+    is_large = scene.traffic.flows.height >= FEWEST_FLOWS_TO_SHARE
+    mapper: Mapper = scene.knowledge.mapper if is_large else map
+    yield from chain.from_iterable(mapper(partial(_search, scene), shares))
+    yield from _of_the_whole(scene)
 
 
-def _run(scene: Scene, search: Search) -> list[Finding]:
-    return list(search(scene))
+def _search(scene: Scene, share: tuple[Search, pl.DataFrame]) -> list[Finding]:
+    search, flows = share
+    return list(search(flows, scene))
 
 
-def _of_sources(rows: np.ndarray, scene: Scene) -> Iterator[Finding]:
-    flows = scene.share(rows)
+def _of_sources(flows: pl.DataFrame, scene: Scene) -> Iterator[Finding]:
     yield from find_uploads(flows, scene)
     yield from find_oversized_queries(flows, scene)
     # The other behaviours are repetitive, and a flood leaves millions of sources of one flow.
@@ -80,8 +80,7 @@ def _of_sources(rows: np.ndarray, scene: Scene) -> Iterator[Finding]:
             yield from find(repeated, scene)
 
 
-def _of_targets(rows: np.ndarray, scene: Scene) -> Iterator[Finding]:
-    flows = scene.share(rows)
+def _of_targets(flows: pl.DataFrame, scene: Scene) -> Iterator[Finding]:
     yield from find_floods(flows, scene)
     yield from find_slow_requests(flows, scene)
 

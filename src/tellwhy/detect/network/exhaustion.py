@@ -103,9 +103,7 @@ def find_connection_floods(flows: pl.DataFrame, scene: Scene) -> Iterator[Findin
     if floods.is_empty():
         return
     # A proxy only passes on what it is sent.
-    sent_to = scene.traffic.flows.lazy().filter(among(pl.col("dst"), floods["host"]))
-    floods = floods.join(sent_to.group_by(host="dst").len("incoming").collect(), "host", "left")
-    for flood in floods.filter(pl.col("incoming").fill_null(0) < pl.col("len") / 10).to_dicts():
+    for flood in scene.incoming(floods).filter(pl.col("incoming") < pl.col("len") / 10).to_dicts():
         whom, rate = f"{address_text(flood['dst'])} port {flood['dport']}", flood["recent"] // 10
         flood["peers"] = [flood["dst"]]
         yield REQUESTS.found(flood, rate, whom, count=flood["len"], rate=rate)

@@ -16,6 +16,7 @@ from tellwhy.detect.network.traits import (
     IS_UDP,
     NO_DATA,
     OPENED,
+    STREAM_PACKETS,
     extent,
     is_inside,
     is_unicast,
@@ -68,7 +69,6 @@ _TARGET = ("dst", "kind")
 _FEWEST_PACKETS = 300
 _MAIN_SOURCE_SHARE = 0.05
 _LARGE_ANSWER, _LARGE_DNS_ANSWER = 200, 512
-_STREAM_PACKETS = 100
 _MOST_TO_A_SCANNED_PORT = 50
 _BUSY_SERVICES = [53, 123, 443]
 _COLLECTORS = [162, 514, 2055, 4739, 6343, 8089, 8125, 9995, 9996, 12201, 25826]
@@ -215,7 +215,7 @@ def _is_honest(
 
 def _is_stream(flood: pl.DataFrame) -> bool:
     return (
-        flood.select((~IS_TCP & ~IS_ICMP & (pl.col("packets") >= _STREAM_PACKETS)).all()).item()
+        flood.select((~IS_TCP & ~IS_ICMP & (pl.col("packets") >= STREAM_PACKETS)).all()).item()
         is True
     )
 

@@ -1,19 +1,29 @@
 """The traffic together with what is known of its hosts: names, popularity, the allow-list."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from ipaddress import IPv6Network
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tellwhy.core.knowledge import Knowledge
 from tellwhy.detect.network.allow_list import AllowList
-from tellwhy.detect.network.traits import END, EXCHANGED, FAILED, IS_TCP, REPLY, is_inside, often
+from tellwhy.detect.network.traits import (
+    END,
+    EXCHANGED,
+    FAILED,
+    IS_TCP,
+    REPLY,
+    STREAM_PACKETS,
+    is_inside,
+)
 from tellwhy.read.links.hosts import split_host
 from tellwhy.read.network.addresses import Network, address_text, among, within
 from tellwhy.read.network.ports import is_service_port
-from tellwhy.read.network.traffic import Traffic
+from tellwhy.read.network.traffic import FLOWS, Traffic
 
 SHARE_ROWS = 500_000
 """Flows are judged this many at a time. Only a host with more is judged in pieces."""
@@ -26,6 +36,7 @@ _BACKGROUND_SECONDS = 600
 _PEER_PORTS = 30
 _MOST_NAMES = 20
 _CENTRAL_SHARE = 0.1
+_SUMMARIES = ("_exposed", "_clients", "_incoming", "_talks")
 
 
 class Scene:
@@ -35,15 +46,17 @@ class Scene:
         self.traffic, self.knowledge = traffic, knowledge
         self.allow_list = AllowList(knowledge.settings.allowed_hosts)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker is sent its share of the flows, and only these summaries of the others."""
+        summaries = {name: getattr(self, name) for name in _SUMMARIES}
+        return vars(self) | summaries | {"traffic": replace(self.traffic, flows=FLOWS.to_frame())}
+
     def shares(self, column: str) -> Iterator[pl.DataFrame]:
         """The flows of sources that are not allowed, in order of time, a few hosts at once."""
-        return map(self.share, rows_by_host(self.traffic.flows[column]))
-
-    def share(self, rows: np.ndarray) -> pl.DataFrame:
-        """One of the `shares`, by its rows."""
         flows = self.traffic.flows
-        in_time = rows[np.argsort(flows["ts"].gather(rows).to_numpy(), kind="stable")]
-        return flows[in_time].filter(~self.allowed("src"))
+        for rows in _rows_by_host(flows[column]):
+            in_time = rows[np.argsort(flows["ts"].gather(rows).to_numpy(), kind="stable")]
+            yield flows[in_time].filter(~self.allowed("src"))
 
     def allowed(self, column: str) -> pl.Expr:
         """Whether an address is on the allow-list, itself or by a name that resolved to it."""
@@ -74,8 +87,12 @@ class Scene:
         joined = servers.join(self._clients, on=["dst", "dport"], how="left", maintain_order="left")
         return joined.fill_null(0)
 
+    def incoming(self, hosts: pl.DataFrame) -> pl.DataFrame:
+        """The rows, with how many flows were `incoming` to each `host`."""
+        return hosts.join(self._incoming, on="host", how="left", maintain_order="left").fill_null(0)
+
     def talked(self, host: int, peers: pl.Series, start: float, end: float) -> bool:
-        """Whether a host exchanged data over TCP with any of some peers, within a time."""
+        """Whether a host exchanged data over TCP with any peer of its streams, within a time."""
         talks = self._talks
         pairs = peers.hash() ^ pl.Series([host], dtype=peers.dtype).hash()
         bounds = (talks["pair"].search_sorted(pairs, side) for side in ("left", "right"))
@@ -129,11 +146,9 @@ class Scene:
     def _exposed(self) -> pl.DataFrame:
         """The hosts that many outside addresses knock on, at many ports, over a long time."""
         knocks = self.traffic.flows.lazy().filter(FAILED, ~REPLY, ~is_inside("src"))
+        knocked = knocks.group_by("dst").len().filter(pl.col("len") >= _BACKGROUND_SOURCES)
         targets = (
-            often(
-                knocks.select("ts", "src", "dst", "dport").collect(), ["dst"], _BACKGROUND_SOURCES
-            )
-            .lazy()
+            knocks.filter(among(pl.col("dst"), knocked.collect()["dst"]))
             .group_by("dst")
             .agg(
                 sources=pl.col("src").approx_n_unique(),
@@ -153,10 +168,16 @@ class Scene:
         return calls.group_by("dst", "dport").len("clients").collect()
 
     @cached_property
+    def _incoming(self) -> pl.DataFrame:
+        return self.traffic.flows.lazy().group_by(host="dst").len("incoming").collect()
+
+    @cached_property
     def _talks(self) -> pl.DataFrame:
-        """In the order of a hash of their two hosts, whichever began."""
-        talks = self.traffic.flows.lazy().filter(IS_TCP, EXCHANGED)
-        pair = pl.col("src").hash() ^ pl.col("dst").hash()
+        """Those between the ends of a stream, in the order of a hash of the two."""
+        flows, pair = self.traffic.flows.lazy(), pl.col("src").hash() ^ pl.col("dst").hash()
+        is_long = pl.max_horizontal("src_pkts", "dst_pkts") >= STREAM_PACKETS
+        streams = flows.filter(~IS_TCP, is_long).select(pair).collect().to_series()
+        talks = flows.filter(IS_TCP, EXCHANGED, pair.is_in(streams.implode()))
         return talks.select("ts", end=END, pair=pair).sort("pair").collect()
 
     @cached_property
@@ -192,12 +213,13 @@ def file_sharers(flows: pl.DataFrame) -> pl.Series:
     return counted.filter(pl.col("spread") >= _PEER_PORTS).collect()["src"]
 
 
-def rows_by_host(hosts: pl.Series) -> Iterator[np.ndarray]:
+def _rows_by_host(hosts: pl.Series) -> Iterator[np.ndarray]:
     """Sets of rows that keep each host's flows together."""
     if len(hosts) <= SHARE_ROWS:
         yield np.arange(len(hosts))
         return
-    buckets = (hosts.hash() % _BUCKETS).cast(pl.UInt16).to_numpy()
+    bucket = (pl.first().hash() % _BUCKETS).cast(pl.UInt16)
+    buckets = hosts.to_frame().lazy().select(bucket).collect().to_series().to_numpy()
     order = np.argsort(buckets, kind="stable").astype(np.uint32)
     ends, start = np.bincount(buckets).cumsum(), 0
     while start < len(order):

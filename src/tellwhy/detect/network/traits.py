@@ -15,6 +15,8 @@ from tellwhy.read.network.traffic import ICMP, ICMPV6, TCP, UDP, key_of
 _NO_ONE_HOST = "224.0.0.0/3 0.0.0.0/32 ff00::/8 ::/128"
 
 CHANNEL = ("src", "dst", "proto", "dport")
+STREAM_PACKETS = 100
+"""A flow of so many datagrams may be a camera's or a speed test's."""
 WEB_PORTS = [80, 443, 3128, 8000, 8008, 8080, 8081, 8443, 8888]
 
 END = pl.col("ts") + pl.col("duration")
