@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from tellwhy.detect.network import detector, scene
-from tellwhy.read.network import zeek
+from tellwhy.read.network import rows, zeek
 from tests.scale import samples
 
 
@@ -25,7 +25,7 @@ def scan_with_the_callers_site(tellwhy, folder, home, monkeypatch, *workers):
 def scan_traffic_by_host(tellwhy, folder, home, monkeypatch, *workers):
     scan = ["scan", samples.write_traffic(folder / "conn.log"), "--format", "jsonl"]
     monkeypatch.setattr(scene, "SHARE_ROWS", 3200)
-    monkeypatch.setattr(zeek, "BATCH_LETTERS", 50_000)
+    monkeypatch.setattr(rows, "BATCH_LETTERS", 50_000)
     monkeypatch.setattr(detector, "FEWEST_FLOWS_TO_SHARE", 0)
     alone = tellwhy(*scan)
     # Only a worker can parse or search now.
