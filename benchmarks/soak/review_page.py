@@ -22,13 +22,14 @@ from fastapi.testclient import TestClient
 from msgspec.structs import replace
 
 import tellwhy
+from tellwhy.core.times import DAY
 from tellwhy.serve.review import Desk, review_router
 from tellwhy.serve.review.sessions import COOKIE, read_cookie
 from tellwhy.site.home import Home
 from tellwhy.site.store import browsing
 from tellwhy.site.store.database import Store
 from tellwhy.site.store.entry import Entry, Envelope
-from tellwhy.site.store.recording import DAY, record
+from tellwhy.site.store.recording import record
 from tellwhy.site.store.retention import purge
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "mail"

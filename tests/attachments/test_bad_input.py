@@ -111,7 +111,10 @@ def test_the_parts_of_one_item_share_their_time(monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no alarm signal")
 def test_a_hung_worker_ends_by_itself():
     request = msgspec.msgpack.encode(("tests.attachments.faults:hang", []))
-    start = "from tellwhy.read import worker; worker.MAX_SECONDS = 1; worker.serve()"
+    start = (
+        "import sys; from tellwhy.read import worker; worker.MAX_SECONDS = 1;"
+        "worker.serve(sys.stdin.buffer, sys.stdout.buffer)"
+    )
     done = subprocess.run(
         [sys.executable, "-c", start],
         input=b.sized(request),

@@ -4,10 +4,11 @@ from functools import cache
 from pathlib import Path
 
 import tellwhy
+from tellwhy.core.times import DAY
 from tellwhy.read.inputs import read_input
 from tellwhy.site.store import browsing
 from tellwhy.site.store.entry import Entry, Envelope
-from tellwhy.site.store.recording import DAY, record
+from tellwhy.site.store.recording import record
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "mail"
 PHISH = (EXAMPLES / "account-on-hold.eml").read_bytes()

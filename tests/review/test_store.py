@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 import tellwhy
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.times import DAY
 from tellwhy.site.store import audit, browsing
 from tellwhy.site.store.decisions import decide
 from tellwhy.site.store.entry import Entry
 from tellwhy.site.store.kept import fetch
 from tellwhy.site.store.quarantine import release
-from tellwhy.site.store.recording import DAY, record
+from tellwhy.site.store.recording import record
 from tellwhy.site.store.retention import purge
 from tests.programs.builders import program
 from tests.review.builders import (

@@ -8,11 +8,11 @@ import click
 from tellwhy.cli.options import format_option
 from tellwhy.cli.output import show
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.times import DAY
 from tellwhy.report.indicators import csv_view, stix_view
 from tellwhy.site.home import Home
 from tellwhy.site.store.database import FILE_NAME
 from tellwhy.site.store.harvest import harvest
-from tellwhy.site.store.recording import DAY
 
 VIEWS = {"csv": csv_view, "stix": stix_view}
 

@@ -22,3 +22,6 @@ WORKER_SECONDS = 60
 
 GZIP_RATIO = 250
 """How far a gzip stream may expand once it has passed UNPACKED_BYTES."""
+
+TOO_DEEP = f"nested deeper than the limit of {NESTING} levels"
+TOO_MANY_PARTS = f"past the limit of {PARTS:,} parts in one item"

@@ -26,8 +26,8 @@ class FileChecker(Protocol):
         """Add to `matches` what the lists say of these bytes."""
 
 
-class Listing(Protocol):
-    """The feed that names something."""
+class NamedFeed(Protocol):
+    """What a reason says of a feed."""
 
     name: str
     category: Category
@@ -36,5 +36,5 @@ class Listing(Protocol):
 class ThreatFeeds(Protocol):
     """The imported threat lists."""
 
-    def find(self, keys: Sequence[str]) -> Mapping[int, Listing]:
+    def find(self, keys: Sequence[str]) -> Mapping[int, NamedFeed]:
         """For the position of each key that is listed and has not expired, a feed that lists it."""

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from tellwhy.core.times import DAY
+
 _SAMPLE = 200
 _PLAIN_DATES = (
     *("%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y"),
@@ -37,4 +39,4 @@ def as_seconds(times: pl.Series, spelling: str) -> pl.Series:
     """Since 1970, in UTC unless a zone is named. Null where a text is not spelt so."""
     seconds = times.str.to_datetime(spelling, time_unit="us", strict=False).dt.epoch("us") / 1e6
     # A day can pass for a year of two digits.
-    return seconds.set(seconds < -86_400, None)
+    return seconds.set(seconds < -DAY, None)

@@ -28,7 +28,7 @@ def read(source: Source, known: Format | None = None) -> Iterator[Artifact]:
         if not (source.head or source.depth or format.many):
             raise Unreadable(source.damage.pop() if source.damage else "the file is empty")
         if source.head.startswith(GZIP_MARK):
-            raise Unreadable(f"nested deeper than the limit of {limits.NESTING} levels")
+            raise Unreadable(limits.TOO_DEEP)
         if source.data is None and not format.many and format.kind not in _STREAMED_KINDS:
             _hold_if_small(source, format)
         if not format.reader:
@@ -92,9 +92,7 @@ def cause_of(error: Exception) -> str:
 
 def _hold_if_small(source: Source, format: Format) -> None:
     """Hash lists and YARA rules need the bytes, even where the file's reader does not."""
-    if source.stream.seekable() and source.stream.tell() == 0:
-        size = source.stream.seek(0, io.SEEK_END)
-        source.stream.seek(0)
+    if (size := source.size) is not None and source.stream.tell() == 0:
         is_program = format.kind == "program"
         if size <= (limits.PROGRAM_BYTES if is_program else limits.FILE_BYTES):
             source.data = source.stream.read(size)

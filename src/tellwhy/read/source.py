@@ -45,7 +45,7 @@ class Budget:
         """Count what is unpacked, or raise `Unreadable` naming the limit that it passes."""
         self.parts -= parts
         if self.parts < 0:
-            raise Unreadable(f"past the limit of {limits.PARTS:,} parts in one item")
+            raise Unreadable(limits.TOO_MANY_PARTS)
         if size > self.size:
             megabytes = limits.UNPACKED_BYTES // limits.MEGABYTE
             raise Unreadable(f"past the limit of {megabytes} MB unpacked from one item")
@@ -86,10 +86,25 @@ class Source:
             self.data = data
         return self.data
 
+    def seekable(self) -> BinaryIO:
+        """The stream, or its content in memory if it comes from a pipe or from gzip."""
+        return self.stream if self.stream.seekable() else io.BytesIO(self.read_all())
+
+    @property
+    def size(self) -> int | None:
+        """Of the content, unless that shows only once it has been read."""
+        if self.data is not None:
+            return len(self.data)
+        if not self.stream.seekable():
+            return None
+        position, size = self.stream.tell(), self.stream.seek(0, io.SEEK_END)
+        self.stream.seek(position)
+        return size
+
     def child(self, name: str, data: bytes) -> "Source":
         """A part of this source. Raises `Unreadable` if it passes a limit."""
         if self.depth >= limits.NESTING:
-            raise Unreadable(f"nested deeper than the limit of {limits.NESTING} levels")
+            raise Unreadable(limits.TOO_DEEP)
         self.budget.spend(len(data))
         return self._holding(name, f"{self.location}/{name}", data, self.depth + 1, self.budget)
 

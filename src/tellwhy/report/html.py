@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 import jinja2
 
 from tellwhy.core.result import REMAINDER, UNREAD, Event, Reason, Result
+from tellwhy.core.times import from_iso
 from tellwhy.report import wording
 from tellwhy.report.page import environment
 from tellwhy.report.safe import defanged
@@ -113,15 +113,10 @@ def _pattern_of(mark: str) -> str:
 def _spans(events: tuple[Event, ...]) -> list[Span]:
     if not all(event.start for event in events):
         return [Span(event, 0.0, 0.0) for event in events]
-    times = [(_seconds(event.start), _seconds(event.end or event.start)) for event in events]
+    times = [(from_iso(event.start), from_iso(event.end or event.start)) for event in events]
     first = min(start for start, _ in times)
     whole = max(end for _, end in times) - first or 1.0
     return [
         Span(event, (start - first) / whole, max((end - start) / whole, 0.01))
         for event, (start, end) in zip(events, times, strict=True)
     ]
-
-
-def _seconds(time: str) -> float:
-    moment = datetime.fromisoformat(time)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from tellwhy.core.times import DAY
 from tellwhy.report.records import csv_lines, json_lines
 from tellwhy.report.safe import cell
 
@@ -17,7 +18,7 @@ _STIX_PATHS = {
     "sha256": "file:hashes.'SHA-256'",
 }
 _STIX_CONFIDENCE = {True: 95, False: 70}
-_STIX_VALIDITY_SECONDS = 90 * 86_400
+_STIX_VALIDITY_SECONDS = 90 * DAY
 
 
 @dataclass

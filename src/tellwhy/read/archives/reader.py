@@ -13,7 +13,7 @@ from tellwhy.core.errors import Unreadable
 from tellwhy.read.archives import TAR, export, iso, recognise, sevenzip, tar, zip
 from tellwhy.read.archives.archive import Archive
 from tellwhy.read.archives.members import DAMAGE, Member, skipping
-from tellwhy.read.archives.unpacking import OverLimit, Unpacker, damaged, seekable
+from tellwhy.read.archives.unpacking import OverLimit, Unpacker, damaged
 from tellwhy.read.source import Source
 
 _NOTHING_READ = "nothing in it could be read: "
@@ -25,7 +25,7 @@ _MAIN_TYPE = re.compile(rb"(?i)(?:officedocument|ms-(?:word|excel|powerpoint))[\
 
 def read_zip(source: Source) -> Iterator[Artifact]:
     try:
-        members = list(zip.members(seekable(source)))
+        members = list(zip.members(source.seekable()))
     except DAMAGE as error:
         raise Unreadable(f"the zip archive is cut off or damaged ({error})") from error
     if _is_office_package(members):
@@ -49,7 +49,7 @@ def _is_office_package(members: list[Member]) -> bool:
 
 
 def read_7z(source: Source) -> Iterator[Artifact]:
-    return _read(source, sevenzip.members(seekable(source)))
+    return _read(source, sevenzip.members(source.seekable()))
 
 
 def read_tar(source: Source) -> Iterator[Artifact]:
@@ -57,15 +57,15 @@ def read_tar(source: Source) -> Iterator[Artifact]:
 
 
 def read_disc_image(source: Source) -> Iterator[Artifact]:
-    return _read(source, iso.members(seekable(source)))
+    return _read(source, iso.members(source.seekable()))
 
 
 def read_xz(source: Source) -> Iterator[Artifact]:
-    return _read_compressed(source, lzma.LZMAFile(seekable(source)))
+    return _read_compressed(source, lzma.LZMAFile(source.seekable()))
 
 
 def read_bzip2(source: Source) -> Iterator[Artifact]:
-    return _read_compressed(source, bz2.BZ2File(seekable(source)))
+    return _read_compressed(source, bz2.BZ2File(source.seekable()))
 
 
 def _read_compressed(source: Source, stream: io.BufferedIOBase) -> Iterator[Artifact]:

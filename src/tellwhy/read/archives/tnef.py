@@ -63,7 +63,7 @@ class _Parser:
         stream.seek(len(_MARK) + 2)
         try:
             if depth > limits.NESTING:
-                raise Unreadable(f"nested deeper than the limit of {limits.NESTING} levels")
+                raise Unreadable(limits.TOO_DEEP)
             while len(header := stream.read(_ATTRIBUTE.size)) == _ATTRIBUTE.size:
                 level, attribute, size = _ATTRIBUTE.unpack(header)
                 self._add(message, level, attribute, _take(stream, size + 2)[:size])
@@ -81,7 +81,7 @@ class _Parser:
         of_attachment = level == _OF_ATTACHMENT
         if attribute == _NEW_ATTACHMENT or (of_attachment and not message.attachments):
             if len(message.attachments) >= limits.PARTS:
-                raise Unreadable(f"past the limit of {limits.PARTS:,} parts in one item")
+                raise Unreadable(limits.TOO_MANY_PARTS)
             message.attachments.append(MapiAttachment({}))
         properties = message.attachments[-1].properties if of_attachment else message.properties
         if attribute in _PROPERTY_LISTS:

@@ -1,8 +1,6 @@
 """Takes members out of a container, within the limits that stop a bomb."""
 
-import io
 import math
-from typing import IO
 
 from tellwhy.core import limits
 from tellwhy.core.errors import Unreadable
@@ -13,11 +11,6 @@ from tellwhy.read.source import Source
 
 class OverLimit(Unreadable):
     """A member is refused for its size, so its container was not scanned."""
-
-
-def seekable(source: Source) -> IO[bytes]:
-    """The source's stream, or its content in memory if it comes from a pipe or from gzip."""
-    return source.stream if source.stream.seekable() else io.BytesIO(source.read_all())
 
 
 def damaged(error: Exception) -> str:
@@ -31,8 +24,7 @@ class Unpacker:
     def __init__(self, source: Source) -> None:
         self._source = source
         self.room = math.inf  # Gzip watches its own ratio, and a tar from a pipe has none.
-        packed = len(source.data) if source.data is not None else _size(source.stream)
-        if packed is not None:
+        if (packed := source.size) is not None:
             self.room = max(FREE_EXPANSION, limits.GZIP_RATIO * packed)
 
     def admit(self, member: Member) -> None:
@@ -60,11 +52,3 @@ class Unpacker:
             # Inflating it took time, even though nothing came of it.
             self._source.budget.spend(member.size, parts=0)
             raise Unreadable(damaged(error)) from error
-
-
-def _size(stream: IO[bytes]) -> int | None:
-    if not stream.seekable():
-        return None
-    position, size = stream.tell(), stream.seek(0, io.SEEK_END)
-    stream.seek(position)
-    return size

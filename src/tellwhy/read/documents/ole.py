@@ -42,7 +42,7 @@ def read(source: Source) -> Iterator[Artifact]:
 def add_compound_file(reading: Reading, data: bytes, depth: int = 1) -> bool:
     """Read a compound file that is part of a document, and say whether its kind is known."""
     if depth > limits.NESTING:
-        raise Unreadable(f"nested deeper than the limit of {limits.NESTING} levels")
+        raise Unreadable(limits.TOO_DEEP)
     reading.source.budget.spend(len(data))
     streams, problem = _streams(reading.source, data)
     reading.fail(problem)

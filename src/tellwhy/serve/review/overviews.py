@@ -7,10 +7,10 @@ from typing import Annotated, NamedTuple
 
 from fastapi import HTTPException, Query, Response
 
+from tellwhy.core.times import DAY
 from tellwhy.report.tally import OUTCOMES
 from tellwhy.serve.review.visit import Routes, SignedIn
 from tellwhy.site.store import audit, browsing
-from tellwhy.site.store.recording import DAY
 
 _PAGE_ROWS = 50
 _MOST_WORDS = 10

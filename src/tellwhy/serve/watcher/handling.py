@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.result import Result
+from tellwhy.core.times import DAY
 from tellwhy.read import formats
 from tellwhy.read.inputs import in_memory
 from tellwhy.read.mail import MESSAGE
@@ -24,7 +25,6 @@ from tellwhy.serve.watcher.settings import Watcher
 from tellwhy.site.store import claims
 from tellwhy.site.store.entry import REPORT, Entry, id_at, sender_of
 from tellwhy.site.store.kept import fetch
-from tellwhy.site.store.recording import DAY
 
 _ANSWERED = "answered"
 _OLDEST_ANSWERED_DAYS = 7

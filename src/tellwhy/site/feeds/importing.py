@@ -13,6 +13,7 @@ import numpy as np
 
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.result import Category
+from tellwhy.core.times import DAY
 from tellwhy.detect.url.brands import brand_domains
 from tellwhy.detect.url.domains import is_free_mail, is_internal, service_of
 from tellwhy.detect.url.link_keys import host_named, is_public_suffix, key_of, listed_link, site_key
@@ -26,7 +27,6 @@ from tellwhy.site.feeds.stored import Feed, hash_keys, load_feed
 from tellwhy.site.file_lists import ALGORITHMS
 from tellwhy.site.home import Home
 
-_DAY = 86_400
 _AT_ONCE = 20_000
 _MOST_EXAMPLES, _LONGEST_EXAMPLE = 3, 60
 _TOP_TEN_THOUSAND = 3
@@ -82,7 +82,7 @@ def import_feed(
     popularity = home.shipped("popularity")
     hashes, expiries = [np.empty(0, np.uint64)], [np.empty(0)]
     try:
-        indicators = _current(read_indicators(text), now, now + days * _DAY, report)
+        indicators = _current(read_indicators(text), now, now + days * DAY, report)
         while some := list(islice(indicators, _AT_ONCE)):
             keyed = _keyed(some, popularity, report)
             hashes.append(hash_keys(key for key, _ in keyed))
@@ -129,7 +129,7 @@ def _current(
 ) -> Iterator[tuple[str, float]]:
     for value, valid_from, valid_until in indicators:
         # The publisher's clock may be ahead, or its time zone wrong.
-        if valid_from - _DAY <= now < valid_until:
+        if valid_from - DAY <= now < valid_until:
             yield value.strip().strip("<>'"), min(valid_until, expiry)
         else:
             report.out_of_date += 1

@@ -6,10 +6,10 @@ The reference parser of patterns takes milliseconds for each, and feeds hold a h
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
+from tellwhy.core.times import from_iso
 from tellwhy.site.feeds.indicator import Indicator
 
 Group = list[Any]
@@ -53,11 +53,10 @@ def _time(item: Mapping[str, Any], name: str, default: float) -> float:
     if not (written := item.get(name)):
         return default
     try:
-        moment = datetime.fromisoformat(_LEAP_SECOND.sub(":59", str(written)).upper())
+        return from_iso(_LEAP_SECOND.sub(":59", str(written)).upper())
     except ValueError:
         example = "2026-01-31T12:00:00Z"
         raise ValueError(f"a {name} is {str(written)[:40]!r}, not a time like {example}") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _grouped(pattern: str) -> Group:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Executable, Row, func, select, true
 
+from tellwhy.core.times import DAY
 from tellwhy.site.store.database import Store
-from tellwhy.site.store.recording import DAY
 from tellwhy.site.store.tables import decisions, messages, queue, trends
 
 Rows = Sequence[Row[Any]]

@@ -7,13 +7,13 @@ from typing import Any
 
 from sqlalchemy import case
 
+from tellwhy.core.times import DAY
 from tellwhy.report.records import json_lines
 from tellwhy.report.tally import outcome
 from tellwhy.site.store.database import Store
 from tellwhy.site.store.entry import Entry
 from tellwhy.site.store.tables import contents, messages, queue, trends
 
-DAY = 86_400
 _LONGEST_FIELD, _LONGEST_SEARCHABLE = 300, 2_000
 
 

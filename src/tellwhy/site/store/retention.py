@@ -4,11 +4,11 @@ import time
 
 from sqlalchemy import select
 
+from tellwhy.core.times import DAY
 from tellwhy.site.store import audit
 from tellwhy.site.store.database import Store
 from tellwhy.site.store.decisions import requeue
 from tellwhy.site.store.entry import id_at
-from tellwhy.site.store.recording import DAY
 from tellwhy.site.store.tables import claims, decisions, messages
 
 _AT_ONCE = 500
