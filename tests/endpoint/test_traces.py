@@ -3,10 +3,9 @@
 import random
 
 import pytest
-from click.testing import CliRunner
 
 import tellwhy
-from tellwhy.cli.main import main
+from tests.commands import run
 from tests.endpoint.builders import json_lines, scan
 
 ROUTINES = [[5, 197, 3, 3, 6], [102, 168, 3, 4], [45, 192, 91]]
@@ -30,7 +29,7 @@ def learn(folder, traces, *options):
     folder.mkdir()
     for number, trace in enumerate(traces):
         (folder / f"normal-{number}.txt").write_text(trace)
-    return CliRunner().invoke(main, ["baseline", str(folder), *options])
+    return run("baseline", folder, *options)
 
 
 @pytest.fixture

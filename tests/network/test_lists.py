@@ -1,10 +1,9 @@
 """A site's block list and feeds, applied to traffic and to endpoint logs."""
 
 import pytest
-from click.testing import CliRunner
 
 import tellwhy
-from tellwhy.cli.main import main
+from tests.commands import run
 from tests.endpoint import builders as endpoint
 from tests.network.builders import CLIENT, SERVER, Flow, event, log, lookup, probe
 
@@ -16,8 +15,7 @@ ORDINARY = Flow(dst="45.9.148.8")
 def feed(home, tmp_path):
     listed = tmp_path / "c2.txt"
     listed.write_text(f"{ADDRESS}\n{IPV6}\n{DOMAIN}\n45.9.148.9:4444\nhttp://45.9.148.8/a.exe\n")
-    done = CliRunner().invoke(main, ["feeds", "import", str(listed), "--category", "malware"])
-    assert done.exit_code == 0, done.output
+    run("feeds", "import", listed, "--category", "malware", status=0)
 
 
 def hosts_in(data):
@@ -49,7 +47,7 @@ def test_traffic_with_what_a_feed_names(feed, traffic, host, verdict, said):
 
 
 def test_the_advice_is_about_the_machine_and_not_about_a_file(feed):
-    shown = CliRunner().invoke(main, ["scan", "-"], input=log([Flow(dst=ADDRESS)])).output
+    shown = run("scan", "-", stdin=log([Flow(dst=ADDRESS)])).output
     assert "Ask whoever runs this machine" in shown
 
 

@@ -5,15 +5,14 @@ import random
 
 import polars as pl
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tellwhy
-from tellwhy.cli.main import main
 from tellwhy.core.errors import TellwhyError
 from tellwhy.detect.network import scene
 from tellwhy.detect.network.flow_features import features_of_table
+from tests.commands import run
 from tests.network.builders import (
     CLIENT,
     OUTSIDE,
@@ -94,10 +93,6 @@ def office_day(seed):
         for host in range(1, 9)
         for at in arrivals(250, 40, seed * 10 + host)
     ]
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, [str(argument) for argument in arguments])
 
 
 def test_a_baseline_flags_departures_and_says_from_what(tmp_path):

@@ -6,7 +6,8 @@ from itertools import chain
 
 import click
 
-from tellwhy.cli.output import show
+from tellwhy.cli.options import PATH_OR_PIPE, SHARE
+from tellwhy.cli.output import note, show
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.knowledge import Knowledge
@@ -16,7 +17,6 @@ from tellwhy.detect.network.baseline import learn_traffic
 from tellwhy.learn import model_file
 from tellwhy.learn.model_file import Part
 from tellwhy.read.inputs import read_input
-from tellwhy.report.safe import defanged
 from tellwhy.site.home import Home
 
 Learner = Callable[[Sequence[Artifact], Knowledge, float], tuple[Part, str]]
@@ -28,7 +28,6 @@ LEARNERS: dict[str, tuple[str, Learner]] = {
 }
 """For each kind of artifact, the name that its baseline is stored under, and how it is learned."""
 
-_TRAFFIC = click.Path(exists=True, allow_dash=True)
 _EXAMPLES = """\b
 Examples:
   tellwhy baseline last-week/
@@ -36,10 +35,10 @@ Examples:
 
 
 @click.command("baseline", epilog=_EXAMPLES)
-@click.argument("inputs", nargs=-1, required=True, metavar="TRAFFIC...", type=_TRAFFIC)
+@click.argument("inputs", nargs=-1, required=True, metavar="TRAFFIC...", type=PATH_OR_PIPE)
 @click.option(
     "--false-alarms",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    type=SHARE,
     default=0.01,
     show_default=True,
     help="The share of normal hosts, or traces, that a later scan may flag.",
@@ -55,11 +54,11 @@ def command(inputs: tuple[str, ...], false_alarms: float) -> None:
     usable: dict[str, list[Artifact]] = {}
     for artifact in chain.from_iterable(map(read_input, sources)):
         if artifact.error or artifact.kind not in LEARNERS:
-            _note(f"Left out {artifact.source}: {artifact.error or 'not traffic or a trace'}.")
+            note(f"Left out {artifact.source}: {artifact.error or 'not traffic or a trace'}.")
             continue
         usable.setdefault(artifact.kind, []).append(artifact)
         for cause in artifact.unread:
-            _note(f"Only part of {artifact.source} was read: {cause}.")
+            note(f"Only part of {artifact.source} was read: {cause}.")
     if not usable:
         raise TellwhyError("There is nothing here to learn from, so no baseline was changed.")
     for kind, artifacts in usable.items():
@@ -67,7 +66,3 @@ def command(inputs: tuple[str, ...], false_alarms: float) -> None:
         baseline, summary = learn(artifacts, home.knowledge(), false_alarms)
         model_file.save(baseline, home.baseline_path(name))
         show([f"{summary}\nSaved as {home.baseline_path(name)}; delete that file to forget it.\n"])
-
-
-def _note(text: str) -> None:
-    click.echo(defanged(text), err=True)

@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import NamedTuple
+from operator import attrgetter
+
+import msgspec
 
 from tellwhy.detect.endpoint.behaviours import is_address
 from tellwhy.read.endpoint.log import Log, Login, Outcome, Witness
@@ -17,7 +19,7 @@ _MOST_SLIPS = 9
 _SLIP_SECONDS = 30 * MINUTE
 
 
-class Attempt(NamedTuple):
+class Attempt(msgspec.Struct, gc=False):
     time: float
     tries: int
     login: Login
@@ -33,24 +35,26 @@ class Caller:
     """By account."""
 
 
-def callers_of(log: Log) -> dict[str, Caller]:
+def logins_by_source(log: Log) -> dict[str, list[Login]]:
     """By origin, or by machine for the attempts that were made at the machine itself."""
-    callers: dict[str, Caller] = defaultdict(Caller)
-    attempts = [
-        Attempt(time, tries, login)
-        for login in _best_witnessed(log)
-        for time, tries in log.logins[login]
-    ]
-    for attempt in sorted(attempts, key=lambda attempt: attempt.time):
+    sources: dict[str, list[Login]] = defaultdict(list)
+    for login in _best_witnessed(log):
+        sources[login.origin or log.name_of(login.machine)].append(login)
+    return sources
+
+
+def caller_of(logins: Sequence[Login], log: Log) -> Caller:
+    """One source's attempts, which take several times the memory that they do in the log."""
+    caller = Caller()
+    attempts = (Attempt(*occasion, login) for login in logins for occasion in log.occasions(login))
+    for attempt in sorted(attempts, key=attrgetter("time")):
         login = attempt.login
-        caller = callers[login.origin or log.name_of(login.machine)]
         if login.outcome is Outcome.ACCEPTED:
             caller.accepted[login.account].append(attempt)
         else:
             (caller.failed if login.outcome is Outcome.FAILED else caller.offered).append(attempt)
-    for caller in callers.values():
-        caller.failed = _without_slips(caller)
-    return callers
+    caller.failed = _without_slips(caller)
+    return caller
 
 
 def total(attempts: Sequence[Attempt]) -> int:

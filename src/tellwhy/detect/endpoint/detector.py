@@ -9,7 +9,7 @@ from tellwhy.core.result import Result
 from tellwhy.core.signal import Batch
 from tellwhy.detect.detector import Detector
 from tellwhy.detect.endpoint.acts import find_techniques
-from tellwhy.detect.endpoint.attempts import callers_of, total
+from tellwhy.detect.endpoint.attempts import caller_of, logins_by_source, total
 from tellwhy.detect.endpoint.behaviours import SIGNALS
 from tellwhy.detect.endpoint.guessing import find_guessing
 from tellwhy.detect.endpoint.listed import find_listed
@@ -27,13 +27,15 @@ def candidate_hosts(artifact: Artifact, knowledge: Knowledge) -> Iterator[Artifa
     """The addresses and machines about which anything was found."""
     log: Log = artifact.content
     allowed = AllowList(knowledge.settings.allowed_hosts)
-    callers = callers_of(log)
+    sources = logins_by_source(log)
     log.left_out[_ALLOWED] = sum(
-        total(callers.pop(host).failed) for host in list(callers) if allowed.allows(host)
+        total(caller_of(sources.pop(host), log).failed)
+        for host in list(sources)
+        if allowed.allows(host)
     )
     found: dict[str, list[Finding]] = defaultdict(list)
-    listed = find_listed(callers, log, knowledge) if has_lists(knowledge) else ()
-    for finding in (*find_guessing(callers, log), *find_techniques(log, allowed), *listed):
+    listed = find_listed(sources, log, knowledge) if has_lists(knowledge) else ()
+    for finding in (*find_guessing(sources, log), *find_techniques(log, allowed), *listed):
         found[finding.host].append(finding)
     for name in sorted(found, key=lambda name: (-max(f.value for f in found[name]), name)):
         host = Host(sorted(found[name], key=lambda finding: (-finding.value, finding.start)))

@@ -13,13 +13,14 @@ from tellwhy.detect.endpoint.attempts import (
     Attempt,
     Caller,
     Tally,
+    caller_of,
     most_distinct,
     total,
 )
 from tellwhy.detect.endpoint.behaviours import Behaviour, is_outside, shortened
 from tellwhy.detect.network.hosts import Aside, Finding
 from tellwhy.detect.network.phrases import MOST_NAMED, listed
-from tellwhy.read.endpoint.log import Log
+from tellwhy.read.endpoint.log import Log, Login
 
 GUESSING = Behaviour(
     "logins.failed",
@@ -66,10 +67,11 @@ _NAME_LETTERS = 60
 _ACCOUNT, _ORIGIN, _TIME = attrgetter("account"), attrgetter("origin"), attrgetter("time")
 
 
-def find_guessing(callers: Mapping[str, Caller], log: Log) -> Iterator[Finding]:
+def find_guessing(sources: Mapping[str, Sequence[Login]], log: Log) -> Iterator[Finding]:
     """At most one campaign for each source, however long it went on."""
     unremarkable: list[Attempt] = []
-    for host, caller in callers.items():
+    for host, logins in sources.items():
+        caller = caller_of(logins, log)
         yield from _offered_spray(host, caller, log)
         if campaign := _spray(host, caller, log) or _guessing(host, caller, log):
             yield campaign

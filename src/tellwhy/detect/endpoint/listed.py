@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tellwhy.core.knowledge import Knowledge
-from tellwhy.detect.endpoint.attempts import Caller
+from tellwhy.detect.endpoint.attempts import caller_of
 from tellwhy.detect.endpoint.behaviours import Behaviour, shortened
 from tellwhy.detect.network import phrases
 from tellwhy.detect.network.hosts import Finding
 from tellwhy.detect.network.threat_lists import listings
-from tellwhy.read.endpoint.log import Deed, Log, origin_of
+from tellwhy.read.endpoint.log import Deed, Log, Login, Outcome, origin_of
 
 LOGGED_IN = Behaviour(
     "listed.logged_in", "It logged in as {whom} {when}. {why}.", "anomaly", "logged in as {whom}"
@@ -21,14 +21,20 @@ CONNECTED = Behaviour(
 _NAME_LETTERS = 100
 
 
-def find_listed(callers: dict[str, Caller], log: Log, knowledge: Knowledge) -> Iterator[Finding]:
+def find_listed(
+    sources: dict[str, list[Login]], log: Log, knowledge: Knowledge
+) -> Iterator[Finding]:
     """The listed sources that got in, and the machines that called a listed address."""
-    admitted = [host for host, caller in callers.items() if any(caller.accepted.values())]
+    admitted = [
+        host
+        for host, logins in sources.items()
+        if any(login.outcome is Outcome.ACCEPTED for login in logins)
+    ]
     for at, listing in listings([(host.lower(), 0) for host in admitted], knowledge).items():
-        accepted = callers[admitted[at]].accepted
+        accepted = caller_of(sources[admitted[at]], log).accepted
         times = [attempt.time for attempts in accepted.values() for attempt in attempts]
         span = {"host": admitted[at], "start": min(times), "end": max(times)}
-        accounts = [f"“{shortened(name, _NAME_LETTERS)}”" for name in accepted if accepted[name]]
+        accounts = [f"“{shortened(name, _NAME_LETTERS)}”" for name in accepted]
         yield LOGGED_IN.found(span, len(times), phrases.listed(accounts), **listing._asdict())
 
     calls: dict[tuple[str, str, str], list[float]] = defaultdict(list)

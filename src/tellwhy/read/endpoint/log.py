@@ -2,8 +2,10 @@
 
 import ipaddress
 import math
+import struct
+import sys
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,6 +23,7 @@ RECENT_ACTS = 5_000
 
 _TOO_MANY_LOGINS = f"logins past the limit of {MOST_LOGINS:,}, or of {MOST_DISTINCT:,} kinds"
 _TOO_MANY_ACTS = f"commands and other acts past the limit of {MOST_ACTS:,}"
+_OCCASION = struct.Struct("dq")
 _NO_ORIGIN = ("", "-", "?", "localhost", "unknown")
 
 
@@ -50,6 +53,11 @@ class Login(msgspec.Struct, frozen=True, gc=False):
     service: str
     outcome: Outcome
     witness: Witness = Witness.SERVICE
+
+    def with_shared_names(self) -> "Login":
+        """The same, holding no copy of a name that another login holds."""
+        machine, origin, account, service = map(sys.intern, msgspec.structs.astuple(self)[:4])
+        return Login(machine, origin, account, service, self.outcome, self.witness)
 
 
 class Deed(Enum):
@@ -112,8 +120,8 @@ class Acts:
 class Log:
     """The content of a `log` artifact: one file, or the logs of one folder."""
 
-    logins: dict[Login, list[tuple[float, int]]] = field(default_factory=lambda: defaultdict(list))
-    """For each, when it was made and how many times."""
+    logins: dict[Login, bytearray] = field(default_factory=dict)
+    """For each, its packed `occasions`."""
     acts: Acts = field(default_factory=Acts)
     machines: set[str] = field(default_factory=set)
     start: float = math.inf
@@ -146,10 +154,16 @@ class Log:
             else:
                 self.lost[_TOO_MANY_ACTS] += 1
         elif len(self.logins) < MOST_DISTINCT and self._logins_kept < MOST_LOGINS:
-            self.logins[event].append((time, times))
+            if event not in self.logins:
+                self.logins[event.with_shared_names()] = bytearray()
+            self.logins[event] += _OCCASION.pack(time, times)
             self._logins_kept += 1
         else:
             self.lost[_TOO_MANY_LOGINS] += 1
+
+    def occasions(self, login: Login) -> Iterator[tuple[float, int]]:
+        """When a login was made, and how many times."""
+        return _OCCASION.iter_unpack(self.logins[login])
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import Unreadable
 from tellwhy.read.endpoint.layouts import Layout, layout_of
 from tellwhy.read.endpoint.log import Log
-from tellwhy.read.saved_text import as_utf8
+from tellwhy.read.saved_text import as_text
 from tellwhy.read.source import Source
 from tellwhy.read.together import read_together
 
@@ -47,7 +47,7 @@ def unknown_log(source: Source) -> Iterator[Artifact]:
         from tellwhy.read.documents.plain import read_text
 
         return read_text(source)
-    first_line = as_utf8(source.head).decode(errors="replace").strip().partition("\n")[0].strip()
+    first_line = as_text(source.head).strip().partition("\n")[0].strip()
     if not first_line:
         raise Unreadable("the log is empty")
     raise Unreadable(f"a log in an unknown layout, which starts “{first_line[:_QUOTED_LETTERS]}”")
