@@ -9,6 +9,7 @@ from tellwhy.read.documents.document import Reading, whole_text
 from tellwhy.read.documents.office_fields import DDE_FORMULA, add_dde
 from tellwhy.read.links import find_links, has_scheme
 from tellwhy.read.mail.message import read_message
+from tellwhy.read.mail.quoted_source import add_quoted_source
 from tellwhy.read.source import Source
 
 _FOR_A_READER = extensions.PROSE | extensions.DOCUMENTS | extensions.SHORTCUTS
@@ -39,6 +40,7 @@ def read_text(source: Source) -> Iterator[Artifact]:
     may_be_pasted = not source.depth and not is_list and ending in ("", "txt")
     if may_be_pasted and text.strip():
         artifact.children = [read_message(f"\n{text}".encode(), source)]  # A body with no headers.
+    add_quoted_source(artifact, text.encode(), source)
     yield artifact
 
 

@@ -9,6 +9,7 @@ from tellwhy.read.mail.message import message_artifact
 from tellwhy.read.mail.mime import parse_mime
 from tellwhy.read.mail.parts import Message
 from tellwhy.read.mail.pasted import as_plain_bytes, find_headers, translated
+from tellwhy.read.mail.quoted_source import add_quoted_source
 from tellwhy.read.source import Source
 
 _APPLE_TRAILER = re.compile(rb"<\?xml [^>]{0,100}>\s*<!DOCTYPE plist ")
@@ -20,10 +21,19 @@ def read_eml(source: Source) -> Iterator[Artifact]:
     data = as_plain_bytes(source.read_all())
     if not data:
         raise Unreadable("the file is empty")
-    yield message_artifact(_parse_pasted(data), source)
+    message = _parse_pasted(data)
+    artifact = message_artifact(message, source)
+    headers = message.headers
+    if len(headers.fields) == 1 or not ("received" in headers or "message-id" in headers):
+        add_quoted_source(artifact, data, source)
+    yield artifact
 
 
 def _parse_pasted(data: bytes) -> Message:
+    if b"\n" not in data.rstrip():  # As `curl -d`, or a form's field of one line, leaves it.
+        message = parse_mime(b"\n" + data)
+        message.unread.append("it has lost its line breaks, so its headers run into its body")
+        return message
     start = find_headers(data) or 0
     if b"://" in data[:start]:  # That is no title but a note, above mail that it forwards.
         return parse_mime(b"\n" + data)
