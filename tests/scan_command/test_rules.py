@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tellwhy.site.home import Home
+
 RULE = """
 id: site.blocked
 kind: url
@@ -39,6 +41,17 @@ def test_a_shown_rule_can_be_saved_and_tested(tellwhy, own_rule, tmp_path):
     copy.write_text(tellwhy("rules", "show", "site.blocked").stdout)
     run = tellwhy("rules", "test", copy)
     assert (run.exit_code, run.stdout) == (0, "1 rule tested, none failed.\n")
+
+
+def test_an_example_mail_is_shown_line_by_line(tellwhy):
+    shown = tellwhy("rules", "show", "mail.password_box").stdout
+    assert "  - |\n    From: <desk@example.com>\n    Subject: Sign in\n" in shown
+
+
+def test_a_rule_that_notepad_saved_is_in_force(tmp_path):
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules" / "own.yaml.txt").write_text(RULE)
+    assert [rule.id for rule in Home(tmp_path).rules()] == ["site.blocked"]
 
 
 def test_a_mistyped_id_gets_a_suggestion(tellwhy, own_rule):

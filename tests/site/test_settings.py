@@ -29,6 +29,13 @@ def test_settings_are_read_as_people_type_them(configure, encoding):
     assert read.block.links == {"evil.example/path"}
 
 
+@pytest.mark.parametrize("name", ["Settings.TOML", "settings.toml.txt"])
+def test_settings_are_found_under_the_name_that_an_editor_gave_them(tmp_path, name):
+    (tmp_path / name).write_text('own_domains = "a.example"')
+    (tmp_path / "settings.toml.bak").write_text('own_domains = "old.example"')
+    assert Home(tmp_path).settings().own_domains == {"a.example"}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -62,7 +62,7 @@ def show_rule(id: str) -> None:
     if id not in rules:
         raise TellwhyError(f"There is no rule named {id}.{did_you_mean(id, rules)}")
     written = _without_defaults(msgspec.to_builtins(rules[id]))
-    show([yaml.safe_dump(written, sort_keys=False, allow_unicode=True)])
+    show([yaml.dump(written, Dumper=_BlockDumper, sort_keys=False, allow_unicode=True)])
 
 
 @command.command(epilog=_EXAMPLES)
@@ -119,3 +119,10 @@ def _without_defaults(fields: dict[str, object]) -> dict[str, object]:
         for name, value in fields.items()
         if value not in (None, "", {}, []) and (name, value) != ("allow", False)
     }
+
+
+class _BlockDumper(yaml.SafeDumper):
+    """Writes an example mail line by line. In quotes, each of its line breaks is doubled."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)

@@ -32,7 +32,8 @@ def read_folder(folder: Path) -> list[Rule]:
     """The rules in all of a folder's YAML files, less the hidden ones that editors leave."""
     rules: dict[str, Rule] = {}
     for path in sorted(folder.rglob("[!.]*")):
-        for rule in read_rules(path) if path.suffix.lower() in (".yaml", ".yml") else ():
+        is_yaml = path.name.lower().removesuffix(".txt").endswith((".yaml", ".yml"))
+        for rule in read_rules(path) if is_yaml else ():
             if rules.setdefault(rule.id, rule) is not rule:
                 raise TellwhyError(f"Two rules have the id {rule.id}; the second is in {path}.")
     return list(rules.values())

@@ -1,6 +1,7 @@
 """The site's folder. Without one, everything works on what ships."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -28,6 +29,8 @@ Shape = TypeVar("Shape")
 SHIPPED = Path(__file__).parent.parent / "models"
 
 _READ_BY_A_SCAN = ("baselines", "feeds", "hashes", "history", "models", "rules", "yara")
+# Notepad adds an ending of its own, which Windows then hides.
+_SETTINGS = re.compile(r"(?i)settings\.toml(?:\.txt)?")
 
 
 class Home:
@@ -40,7 +43,8 @@ class Home:
 
             folder = platformdirs.user_data_dir("tellwhy", appauthor=False)
         self.folder = Path(folder).expanduser()
-        self.settings_path = self.folder / "settings.toml"
+        saved = (path for path in self.folder.glob("*.*") if _SETTINGS.fullmatch(path.name))
+        self.settings_path = min(saved, default=self.folder / "settings.toml")
         self.history_path = self.folder / "history" / "senders.json"
         self.feeds_folder = self.folder / "feeds"
 
