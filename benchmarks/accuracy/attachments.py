@@ -6,11 +6,13 @@ Each folder within FOLDER is one row. Everything in it should be harmless.
 """
 
 import json
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
+import click
+
+from benchmarks.arguments import FOLDER
 from benchmarks.timing import TELLWHY, run
 
 
@@ -31,7 +33,12 @@ def ordinary_files(folders: list[Path], scratch: Path) -> None:
             print(f"    {result['kind']} {result['source']}: {result['reasons'][0]['text']}")
 
 
+@click.command(help=__doc__)
+@click.argument("folder", type=FOLDER)
+def main(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        ordinary_files(sorted(path for path in folder.iterdir() if path.is_dir()), Path(scratch))
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        rows = sorted(path for path in Path(sys.argv[1]).iterdir() if path.is_dir())
-        ordinary_files(rows, Path(temporary))
+    main()

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 import tellwhy
 from benchmarks.accuracy.texts import TEST_SOURCES
+from benchmarks.arguments import FOLDER
 from tellwhy.core.artifact import Artifact
 from tellwhy.learn.model import Model
 from tellwhy.robust.scanned import read_mail
@@ -45,7 +46,7 @@ PADDING_LETTERS = (1000, 6000)
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=FOLDER)
 @click.option("--rows", default=200, show_default=True, help="Threats audited of each source.")
 @click.option("--shipped", is_flag=True, help="Audit the shipped files, which saw those sources.")
 def main(data: Path, rows: int, shipped: bool) -> None:

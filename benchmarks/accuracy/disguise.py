@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 import tellwhy
+from benchmarks.arguments import FOLDER
 from tellwhy.language.disguise import DisguiseDetector
 from tellwhy.learn.metrics import confusion_matrix, label_scores
 from tellwhy.read.texts import text_artifact
@@ -19,7 +20,7 @@ _HONEST_TEXTS = 1000
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=FOLDER)
 def main(data: Path) -> None:
     detector, pairs = tellwhy.disguise_detector(), read_pairs(data)
     # One attack for each original, so that the classes are even and share their topics.

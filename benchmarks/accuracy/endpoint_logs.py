@@ -3,12 +3,16 @@
 python -m benchmarks.accuracy.endpoint_logs DATA_DIR
 """
 
-import sys
 from pathlib import Path
 
+import click
+
 import tellwhy
+from benchmarks.arguments import FOLDER
 
 
+@click.command(help=__doc__)
+@click.argument("data", type=FOLDER)
 def main(data: Path) -> None:
     samples = data / "network/endpoint"
     for pattern in ("auth/**/*.gz", "auditd/*", "windows-*/*"):
@@ -19,4 +23,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -9,16 +9,19 @@ the curve" moves the limit until exactly that share of the validation traces is 
 import gzip
 import json
 import os
-import sys
 import tempfile
 from pathlib import Path
 
+import click
 import numpy as np
 
+from benchmarks.arguments import FOLDER
 from benchmarks.timing import TELLWHY, run
 from tellwhy.learn.metrics import Ranking, recall_at_false_alarms
 
 
+@click.command(help=__doc__)
+@click.argument("data", type=FOLDER)
 def main(data: Path) -> None:
     with gzip.open(data / "network/endpoint/adfa-ld/traces.jsonl.gz") as lines:
         traces = [json.loads(line) for line in lines]
@@ -52,4 +55,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -9,10 +9,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import tellwhy
+from benchmarks.arguments import FOLDER
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=FOLDER)
 @click.option("--only", type=click.Choice(["pipeline", "trained"]), help="Just one of the models.")
 def main(data: Path, only: str | None) -> None:
     messages = pl.read_parquet(data / "text" / "sms.parquet").filter(source="uci")

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from sklearn.linear_model import SGDClassifier
 
+from benchmarks.arguments import FOLDER
 from benchmarks.speed.peers.hashed_links import vectorizer
 from tellwhy.api import Scanner
 from tellwhy.core.scores import threshold_at
@@ -27,7 +28,7 @@ PEER_LINKS = 200_000
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=FOLDER)
 @click.option("--commercial", is_flag=True, help="Train without the non-commercial sources.")
 @click.option("--peer/--no-peer", default=True, help="Also train and score scikit-learn's n-grams.")
 def main(data: Path, commercial: bool, peer: bool) -> None:

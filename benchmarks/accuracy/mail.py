@@ -9,6 +9,7 @@ import polars as pl
 
 import tellwhy
 from benchmarks.accuracy.mail_peers import FLAGGED_FROM, run_peer, write_folder
+from benchmarks.arguments import FOLDER
 from tellwhy.learn.metrics import recall_at_false_alarms, wilson_interval
 from training.mail import fit
 from training.mail_corpus import read_corpus
@@ -17,7 +18,7 @@ _LEARNED_BY_PEERS = 1500
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.argument("data", type=FOLDER)
 @click.option("--commercial", is_flag=True, help="Train without the non-commercial sources.")
 @click.option("--peers", "runner", type=Path, help="Also score rspamd, through this runner.")
 @click.option("--seed", default=0, show_default=True)

@@ -6,12 +6,13 @@ For each table, the recipe is run again without it, and without any other table'
 files. FOLDER holds ordinary programs of other vendors, which the shipped model scans.
 """
 
-import sys
 from pathlib import Path
 
+import click
 import polars as pl
 
 import tellwhy
+from benchmarks.arguments import FOLDER
 from tellwhy.detect.program.traits import IS_LIBRARY
 from tellwhy.learn.metrics import wilson_interval
 from training.program import fit, measure
@@ -46,7 +47,10 @@ def other_vendors(folder: Path) -> None:
         print(f"  {result.verdict} {result.source}")
 
 
-def main(data: Path, *folders: Path) -> None:
+@click.command(help=__doc__)
+@click.argument("data", type=FOLDER)
+@click.argument("folders", type=FOLDER, nargs=-1)
+def main(data: Path, folders: tuple[Path, ...]) -> None:
     corpus = read_corpus(data)
     print(f"| Table left out | {' | '.join(_SLICES)} |\n{'|---' * (1 + len(_SLICES))}|")
     for source in SOURCES:
@@ -57,4 +61,4 @@ def main(data: Path, *folders: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

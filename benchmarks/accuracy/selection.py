@@ -5,19 +5,20 @@ interpreter of an environment with mealpy and scikit-learn. Every selector gets 
 rows, and every subset is scored by the same two models on rows that no selector saw.
 """
 
-import argparse
 import json
 import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
 
+import click
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.accuracy.selection_tables import Split, load_tables, split
+from benchmarks.arguments import FOLDER
 from tellwhy.learn.selection import METHODS, FeatureSelector
 
 DEFAULTS = FeatureSelector()
@@ -66,25 +67,24 @@ def measure(select, rows: Split, seed: int) -> list[float]:
     return [len(columns), *accuracies]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("mealpy_python", type=Path)
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--rows", type=int, default=10_000, help="training rows")
-    options = parser.parse_args()
+@click.command(help=__doc__)
+@click.argument("data", type=FOLDER)
+@click.argument("mealpy_python", type=Path)
+@click.option("--seeds", default=5, show_default=True)
+@click.option("--rows", default=10_000, show_default=True, help="Rows to train on.")
+def main(data: Path, mealpy_python: Path, seeds: int, rows: int) -> None:
     selectors = {
-        "mealpy HHO": partial(mealpy, options.mealpy_python),
+        "mealpy HHO": partial(mealpy, mealpy_python),
         "scikit-learn sequential": sequential,
         **{f"tellwhy {method}": partial(ours, method) for method in METHODS},
         "no selection": everything,
     }
     print("| Table | Selector | Features | Tree | Forest |")
     print("|---|---|---|---|---|")
-    for name, table in load_tables(options.data).items():
-        splits = [split(table, seed, options.rows) for seed in range(options.seeds)]
+    for name, table in load_tables(data).items():
+        splits = [split(table, seed, rows) for seed in range(seeds)]
         for label, select in selectors.items():
-            runs = [measure(select, rows, seed) for seed, rows in enumerate(splits)]
+            runs = [measure(select, part, seed) for seed, part in enumerate(splits)]
             size, tree, forest = np.array(runs).T
             print(
                 f"| {name} | {label} "

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 import tellwhy
+from benchmarks.arguments import FOLDER
 from tellwhy.core.artifact import Artifact
 from tellwhy.learn import model_file
 from tellwhy.learn.copies import group_copies
@@ -61,7 +62,7 @@ class _NewSite(Home):
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.argument("data", type=FOLDER)
 @click.argument("start", type=Path)
 @click.option("--seeds", default=2, show_default=True, help="How many splits to sum over.")
 def main(data: Path, start: Path, seeds: int) -> None:

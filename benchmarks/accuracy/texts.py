@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from benchmarks.arguments import FOLDER
 from tellwhy import Scanner
 from tellwhy.learn.metrics import recall_at_false_alarms, wilson_interval
 from tellwhy.read.texts import text_artifact
@@ -24,7 +25,7 @@ DEVELOPMENT_SOURCES = ("super-sms", "korean", "indonesian", "exais")
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=FOLDER)
 @click.option("--commercial", is_flag=True, help="Train without the non-commercial sources.")
 def main(data: Path, commercial: bool) -> None:
     corpus = measure(read_corpus(data, seed=0), SHIPPED)

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from benchmarks.accuracy.traffic_captures import Capture, read_captures
+from benchmarks.arguments import FOLDER
 from tellwhy import Scanner
 from tellwhy.core.knowledge import Knowledge
 from tellwhy.core.result import Result
@@ -18,7 +19,7 @@ from tellwhy.scanner.tree import TreeScanner
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=FOLDER)
 @click.option("--development", is_flag=True, help="Score the captures that were tuned on instead.")
 def main(data: Path, development: bool) -> None:
     scanner, named, benign, departures = Scanner(), [], [], []

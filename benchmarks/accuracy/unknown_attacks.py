@@ -6,13 +6,14 @@
 The second leaves attack types out of training, which is how the defaults were chosen.
 """
 
-import argparse
 from pathlib import Path
 
+import click
 import numpy as np
 import polars as pl
 
 import tellwhy
+from benchmarks.arguments import FOLDER
 from tellwhy.read.tables import read_table
 
 BUDGETS = (0.01, 0.02, 0.03, 0.05, 0.08)
@@ -64,9 +65,12 @@ def leave_types_out(folder: Path) -> None:
         )
 
 
+@click.command(help=__doc__)
+@click.argument("data", type=FOLDER)
+@click.option("--tuning", is_flag=True, help="Leave attack types out of training instead.")
+def main(data: Path, tuning: bool) -> None:
+    (leave_types_out if tuning else score_test_file)(data / "network/nsl-kdd")
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--tuning", action="store_true")
-    arguments = parser.parse_args()
-    (leave_types_out if arguments.tuning else score_test_file)(arguments.data / "network/nsl-kdd")
+    main()

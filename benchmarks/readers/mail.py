@@ -10,17 +10,18 @@ import email
 import html
 import mailbox
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from email.message import Message
 from html.parser import HTMLParser
 from pathlib import Path
 from typing import NamedTuple
 
+import click
 import compressed_rtf
 import olefile
 from tnefparse import TNEF
 
+from benchmarks.arguments import FOLDER
 from tellwhy.core.artifact import Artifact
 from tellwhy.read.inputs import read_input
 from tellwhy.read.links import link_artifacts
@@ -135,8 +136,10 @@ def _unread(artifacts: list[Artifact]) -> list[str]:
     return [f"“{name}” is not read whole: {one}" for name, some in causes for one in some if one]
 
 
-def main(folder: Path) -> None:
-    paths = sorted((folder / "email" / "samples").iterdir())
+@click.command(help=__doc__)
+@click.argument("data", type=FOLDER)
+def main(data: Path) -> None:
+    paths = sorted((data / "email" / "samples").iterdir())
     agreed = messages = files = links = outlook_links = 0
     for path in paths:
         ours, theirs = list(read_input(path)), _theirs(path)
@@ -153,4 +156,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

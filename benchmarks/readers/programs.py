@@ -4,11 +4,13 @@ python -m benchmarks.readers.programs FOLDER
 """
 
 import math
-import sys
 from pathlib import Path
 from typing import Any
 
+import click
+
 import tellwhy
+from benchmarks.arguments import FOLDER
 from benchmarks.speed.peers.pefile_features import published_features
 from benchmarks.speed.peers.pefile_load import load_selectively
 
@@ -28,6 +30,8 @@ def disagreements(path: Path) -> dict[str, tuple[Any, Any]]:
     return differing
 
 
+@click.command(help=__doc__)
+@click.argument("folder", type=FOLDER)
 def main(folder: Path) -> None:
     found = {path: disagreements(path) for path in sorted(folder.rglob("*")) if path.is_file()}
     for path, differing in found.items():
@@ -37,4 +41,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

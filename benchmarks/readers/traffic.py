@@ -7,9 +7,11 @@ Packets are counted by tshark, and the records of a log by its lines.
 
 import gzip
 import subprocess
-import sys
 from pathlib import Path
 
+import click
+
+from benchmarks.arguments import FOLDER
 from tellwhy.read.inputs import read_input
 
 
@@ -30,8 +32,10 @@ def _records(path: Path) -> int:
     return len(records) - (not data.startswith((b"#", b"{")))
 
 
-def main(folder: Path) -> None:
-    paths = sorted(path for path in (folder / "network" / "samples").rglob("*") if path.is_file())
+@click.command(help=__doc__)
+@click.argument("data", type=FOLDER)
+def main(data: Path) -> None:
+    paths = sorted(path for path in (data / "network" / "samples").rglob("*") if path.is_file())
     agreed = 0
     for path in paths:
         unit, count = ("packets", _packets) if ".pcap" in path.name else ("records", _records)
@@ -44,4 +48,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

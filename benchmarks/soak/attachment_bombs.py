@@ -8,12 +8,12 @@ Each is scanned by a fresh process. Time includes the worker; memory is the larg
 import gzip
 import json
 import lzma
-import sys
 import tempfile
 import zipfile
 import zlib
 from pathlib import Path
 
+import click
 from PIL import Image
 
 from benchmarks.timing import TELLWHY, run
@@ -78,7 +78,9 @@ BOMBS = {
 }
 
 
-def main(names: list[str]) -> None:
+@click.command(help=__doc__)
+@click.argument("names", type=click.Choice(list(BOMBS)), nargs=-1)
+def main(names: tuple[str, ...]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name in names or BOMBS:
             path, output = Path(folder, name), Path(folder, "result.jsonl")
@@ -91,4 +93,4 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -6,7 +6,6 @@ The mail is the project's examples, under 20,000 subjects and 50,000 senders, ov
 message in ten is flagged and one in fifty is held. It needs about 1.2 GB in SCRATCH_DIR.
 """
 
-import argparse
 import dataclasses
 import random
 import statistics
@@ -17,11 +16,13 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import click
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from msgspec.structs import replace
 
 import tellwhy
+from benchmarks.arguments import FOLDER
 from tellwhy.core.times import DAY
 from tellwhy.serve.review import Desk, review_router
 from tellwhy.serve.review.sessions import COOKIE, read_cookie
@@ -111,17 +112,16 @@ def time_pages(home: Home, store: Store) -> None:
         report(f"decide {largest.copies:,} copies", partial(decide, -1), 1)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scratch", type=Path)
-    parser.add_argument("--messages", type=int, default=1_000_000)
-    parser.add_argument("--database", help="An empty PostgreSQL database, instead of SQLite.")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
+@click.command(help=__doc__)
+@click.argument("scratch", type=FOLDER)
+@click.option("--messages", default=1_000_000, show_default=True)
+@click.option("--database", help="An empty PostgreSQL database, instead of SQLite.")
+def main(scratch: Path, messages: int, database: str | None) -> None:
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
         home = Home(folder)
-        store = Store.open(home.folder, options.database)
+        store = Store.open(home.folder, database)
         print(f"{'median milliseconds':32} {'CPU':>10} {'wall':>10}")
-        report(f"store {options.messages:,}", partial(fill, store, options.messages), 1)
+        report(f"store {messages:,}", partial(fill, store, messages), 1)
         time_pages(home, store)
         arrivals = [dataclasses.replace(entry, received_at=time.time()) for entry in traffic(1_000)]
         report("record one message", lambda: record(store, [arrivals.pop()]), len(arrivals))

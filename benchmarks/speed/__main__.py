@@ -12,6 +12,7 @@ from pathlib import Path
 
 import click
 
+from benchmarks.arguments import FOLDER
 from benchmarks.speed import report
 from benchmarks.speed.checks import check
 from benchmarks.speed.inputs import Sources
@@ -21,16 +22,13 @@ from benchmarks.speed.running import run_job
 PAGE, PUBLISHED = Path("docs/speed.md"), Path("docs/speed.json")
 
 _NAMES = [job.name for job in JOBS]
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _ONE_THREAD = dict.fromkeys((*_THREAD_COUNTS, "NUMBA_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 
 
 @click.command(help=__doc__)
-@click.option(
-    "--data", type=_FOLDER, help="The folder of public data. Without it, generate inputs."
-)
-@click.option("--files", type=_FOLDER, multiple=True, help="Real programs and attachments.")
+@click.option("--data", type=FOLDER, help="The folder of public data. Without it, generate inputs.")
+@click.option("--files", type=FOLDER, multiple=True, help="Real programs and attachments.")
 @click.option("--only", metavar="JOB,JOB", help=f"Of {', '.join(_NAMES)}.")
 @click.option("--peer", multiple=True, metavar="LIBRARY=PYTHON", help="Where a peer is installed.")
 @click.option("--scale", default=1.0, show_default=True, help="Multiply the usual sizes by this.")
