@@ -8,13 +8,14 @@ from tellwhy.learn.model import Predictor
 from tellwhy.learn.predictors.arrays import Integers, group_membership
 from tellwhy.learn.predictors.links import predicted_classes
 
+_SHUFFLES = 5
+
 
 def permutation_importance(
     predictor: Predictor,
     X: Floats,
     y: Integers,
     feature_groups: Integers | None = None,
-    repeats: int = 5,
     random_state: int = 0,
     progress: StepProgress | None = None,
 ) -> Floats:
@@ -25,17 +26,17 @@ def permutation_importance(
     say = 1 / (len(sizes) * sizes[classes])
     right = (predicted_classes(predictor, X) == y).astype(np.float64)
 
-    falls = np.zeros((len(membership), repeats))
+    falls = np.zeros((len(membership), _SHUFFLES))
     for feature, columns in enumerate(membership):
         values = X[:, columns]
-        for repeat in range(repeats):
+        for shuffle in range(_SHUFFLES):
             shuffled = random.permutation(values)
             # In sparse columns most rows keep their value, and need not be predicted again.
             changed = np.flatnonzero((shuffled != values).any(axis=1))
             rows = X[changed]
             rows[:, columns] = shuffled[changed]
             still_right = predicted_classes(predictor, rows) == y[changed]
-            falls[feature, repeat] = say[changed] @ (right[changed] - still_right)
+            falls[feature, shuffle] = say[changed] @ (right[changed] - still_right)
         if progress:
             progress(feature + 1, len(membership))
     return np.asarray(falls.mean(axis=1))

@@ -34,8 +34,8 @@ class Foreign(TypeDecorator[str]):
 _ID = String().with_variant(String(collation="C"), "postgresql")
 
 
-def _required(name: str, sort: Any, default: str | None = None) -> Column[Any]:
-    return Column(name, sort, nullable=False, server_default=default)
+def _required(name: str, sort: Any) -> Column[Any]:
+    return Column(name, sort, nullable=False)
 
 
 def _partial_index(name: str, *columns: str, where: str) -> Index:
