@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tellwhy.core.result import Verdict
 from tellwhy.core.scores import Floats, probability
 from tellwhy.core.signal import Column
 from tellwhy.learn.model import Thresholds
@@ -16,7 +17,9 @@ BASE_WITHOUT_MODEL = -3.0
 THRESHOLDS_WITHOUT_MODEL = Thresholds(0.0, 3.0)
 """Where rules alone decide, weights that sum to 3 are suspicious, and to 6 malicious."""
 
-_GRADES = {"benign": 0, "suspicious": 1, "malicious": 2}
+VERDICTS: tuple[Verdict, ...] = ("benign", "suspicious", "malicious")
+"""The verdict for each grade."""
+
 _TIE_BREAK = 0.1
 
 
@@ -82,4 +85,4 @@ def decide(
 
 
 def _grade_set_by(rule: Rule) -> int:
-    return _GRADES[rule.floor or rule.ceiling or "benign"]
+    return VERDICTS.index(rule.floor or rule.ceiling or "benign")

@@ -8,15 +8,20 @@ import numpy as np
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.findings import Findings
-from tellwhy.core.result import Result, Verdict
+from tellwhy.core.result import Result
 from tellwhy.core.scores import probability
 from tellwhy.detect.detector import Detector
 from tellwhy.learn.model import Model
-from tellwhy.rules.decision import BASE_WITHOUT_MODEL, THRESHOLDS_WITHOUT_MODEL, Decision, decide
+from tellwhy.rules.decision import (
+    BASE_WITHOUT_MODEL,
+    THRESHOLDS_WITHOUT_MODEL,
+    VERDICTS,
+    Decision,
+    decide,
+)
 from tellwhy.rules.rule import Rule
 from tellwhy.scanner.reasons import Case, add_model_reasons, add_rule_reasons, unread_reasons
 
-VERDICTS: tuple[Verdict, ...] = ("benign", "suspicious", "malicious")
 _EXCERPT_LETTERS = 3000
 
 

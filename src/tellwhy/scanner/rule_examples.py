@@ -6,6 +6,7 @@ from tellwhy.core.errors import TellwhyError
 from tellwhy.core.signal import Column
 from tellwhy.detect import detector_for
 from tellwhy.read.inputs import read_input
+from tellwhy.read.lines import LINE_KINDS
 from tellwhy.rules.rule import Example, Rule
 from tellwhy.rules.rulebook import check_rule
 from tellwhy.scanner.tree import TreeScanner, rule_kinds
@@ -29,7 +30,7 @@ def failures(rule: Rule, scanner: TreeScanner) -> list[str]:
 def _fires(rule: Rule, example: Example, scanner: TreeScanner) -> bool:
     kind = rule_kinds(rule)[0]
     if isinstance(example, str):
-        artifacts = list(read_input(example.encode(), kind if kind in ("url", "text") else None))
+        artifacts = list(read_input(example.encode(), kind if kind in LINE_KINDS else None))
         if len(artifacts) != 1 or artifacts[0].error or artifacts[0].kind not in rule.kinds:
             raise TellwhyError(f"This example is not one {kind}: {example!r}")
         return rule.fires(scanner.measure(artifacts)) is not None
