@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tellwhy
+from tellwhy.detect.network.allow_list import INSIDE
 from tellwhy.detect.url.listed import list_lines
+from tellwhy.read.links.hosts import is_private_address
 
 PHISHING = "https://paypal.com.secure-login.example/signin.php?e=ann@shop.example"
 
@@ -145,3 +147,9 @@ def test_a_link_s_result_does_not_depend_on_its_batch(scan, parts):
         (alone,) = scan(link)
         assert together.score == pytest.approx(alone.score, rel=1e-4)
         assert [r.evidence for r in together.reasons] == [r.evidence for r in alone.reasons]
+
+
+@pytest.mark.parametrize("network", [one for one in INSIDE if one.version == 4], ids=str)
+def test_links_and_traffic_agree_on_which_addresses_are_private(network):
+    edges = (network[0] - 1, network[0], network[-1], network[-1] + 1)
+    assert [is_private_address(str(edge)) for edge in edges] == [False, True, True, False]

@@ -12,7 +12,8 @@ _PLAIN_RULE = re.compile(r"\n([^/*!\s]\S*)")
 _MARKED_RULE = re.compile(r"\n(\*\.|!)(\S+)")
 # `ipaddress` would also count the ranges kept for examples, which stand for the internet.
 _PRIVATE_ADDRESS = re.compile(
-    r"(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01]))\.|\[?(?:::1\]?$|f[cde][0-9a-f]{2}:)"
+    r"(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01])|198\.1[89]"
+    r"|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7]))\.|\[?(?:::1\]?$|f[cde][0-9a-f]{2}:)"
 )
 
 # What the rules say of a name.
