@@ -325,6 +325,13 @@ def test_ten_times_the_packets_of_the_same_conversations_take_no_more_memory(mon
     assert peak(100) < usual + 500_000
 
 
+def test_sections_that_keep_changing_their_byte_order_are_read_up_to_a_limit():
+    both = pcapng(SCAN[:1]) + pcapng(SCAN[:1], order=">")
+    assert tellwhy.scan(both * 50).complete
+    result = tellwhy.scan(both * 60)
+    assert (result.details["read"]["packets"], result.complete) == (101, False)
+
+
 def test_flows_that_span_batches_stay_whole(monkeypatch):
     sessions = [session(CLIENT, 50000 + n, SERVER, 80) for n in range(4)]
     capture = pcap(timed([packet for step in zip(*sessions, strict=True) for packet in step]))

@@ -12,6 +12,7 @@ import pytest
 import tellwhy
 from tellwhy.read import log_text
 from tellwhy.read.network import rows
+from tests.commands import run
 from tests.network.builders import (
     CLIENT,
     SERVER,
@@ -151,6 +152,20 @@ def test_the_lines_before_one_that_is_too_long_are_kept(monkeypatch):
     monkeypatch.setattr(log_text, "LONGEST_RECORD", 1000)
     result = tellwhy.scan(json_lines([RECORD, RECORD, {"note": "x" * 5000}]))
     assert (result.details["read"]["flows"], result.complete) == (2, False)
+
+
+def test_workers_report_damaged_rotations_as_one_process_does(tmp_path, monkeypatch):
+    records, undated = list(conn_records(SCAN)), json_lines([RECORD | {"ts": "soon"}] * 20)
+    monkeypatch.setattr(rows, "BATCH_LETTERS", len(undated) - 1)
+    (tmp_path / "conn.0.log").write_bytes(undated + json_lines(records[:60]))
+    (tmp_path / "conn.1.log.gz").write_bytes(gzip.compress(zeek_tsv(records[60:]))[:-4])
+    (tmp_path / "conn.2.log").write_bytes(json_lines([RECORD]) + b"oops\n{")
+    alone, shared = (run("scan", tmp_path, "--format=jsonl", "--jobs", n).stdout for n in (1, 2))
+    assert shared == alone
+    result = json.loads(shared)
+    assert (result["details"]["read"]["flows"], result["complete"]) == (121, False)
+    for cause in ("conn.0.log: the time “soon”", "conn.1.log: the gzip", "conn.2.log: it is cut"):
+        assert cause in str(result["reasons"])
 
 
 def test_a_folder_of_one_sensors_logs_is_one_result(tmp_path):

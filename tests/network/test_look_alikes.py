@@ -5,6 +5,8 @@ import random
 import pytest
 
 import tellwhy
+from tellwhy.detect.network import detector
+from tests.commands import run
 from tests.network.builders import (
     CLIENT,
     OUTSIDE,
@@ -194,6 +196,12 @@ HONEST = {
 @pytest.mark.parametrize("name", HONEST)
 def test_names_nobody(name):
     assert named(HONEST[name]) == {}
+
+
+def test_a_worker_with_one_share_knows_what_clears_a_host_in_the_others(monkeypatch):
+    monkeypatch.setattr(detector, "FEWEST_FLOWS_TO_SHARE", 0)
+    traffic = log(HONEST["a reverse proxy"] + HONEST["a camera"])
+    run("scan", "-", "--jobs", 2, stdin=traffic, status=0)
 
 
 def test_amid_background_noise_only_a_loud_outsider_or_an_insider_is_listed():

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ LARGEST_RECORD = 16 * MEGABYTE
 """No packet is this long, so a length past it is damage."""
 BUFFER_BYTES = BATCH_BYTES + LARGEST_RECORD
 MOST_INTERFACES = 10_000
+MOST_ORDER_CHANGES = 100
+"""At each, a batch's chain of blocks is followed anew."""
 UNDECLARED_LINK = 1 << 16
 """Stands for the link type of an interface that no block describes."""
 
@@ -70,10 +73,11 @@ def _record_bounds(
     """Follow a chain of lengths: where each whole record starts, and where the last one ends."""
     bounds, length_at = [start], length.unpack_from
     with suppress(struct.error):  # The chain has left the data.
-        while size := header_bytes + length_at(data, start)[0]:
-            start += size
+        for _ in repeat(None, len(data) // _SMALLEST_BLOCK):
+            start += header_bytes + length_at(data, start)[0]
             bounds.append(start)
-    return np.fromiter(bounds, np.int64, len(bounds) - (start > len(data)))
+    found = np.frombuffer(struct.pack(f"{len(bounds)}q", *bounds), np.int64)
+    return found[:-1] if start > len(data) else found
 
 
 class _Pcap:
@@ -99,7 +103,7 @@ class _Pcapng:
     def __init__(self) -> None:
         self._order: ByteOrder = "<"
         self._interfaces = np.empty((0, 3))
-        self._first_interface = self._sections = 0
+        self._first_interface = self._sections = self._order_changes = 0
         self.damage = ""
 
     def split(self, octets: Octets, end: int) -> tuple[Frames, int]:
@@ -116,7 +120,11 @@ class _Pcapng:
             start = int(bounds[whole])
             if _order_of_section(data, start) in (None, self._order) or self.damage:
                 break
-        if len(astray):
+            self._order_changes += 1
+            if self._order_changes > MOST_ORDER_CHANGES:
+                self.damage = f"past the limit of {MOST_ORDER_CHANGES} changes of byte order"
+                break
+        if len(astray) and not self.damage:
             self.damage = _IMPOSSIBLE_LENGTH
         return Frames.joined(parts), start
 
