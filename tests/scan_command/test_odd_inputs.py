@@ -1,5 +1,6 @@
 import binascii
 import gzip
+import io
 import os
 import subprocess
 import sys
@@ -52,6 +53,20 @@ def test_links_count_in_any_text_that_is_given_on_its_own(tmp_path, name):
     (tmp_path / name).write_text(f'["{BAD_LINK}"]')
     assert tellwhy.scan(tmp_path / name).flagged
     assert not tellwhy.scan(zip_of({name: f'["{BAD_LINK}"]'})).flagged
+
+
+@pytest.mark.parametrize("name", ["firewall.csv", "flows.txt", "events.jsonl"])
+def test_traffic_in_an_unknown_layout_is_not_called_benign(tmp_path, name):
+    rows = "When,From,To,Port\n" + "".join(f"10:00,10.0.0.5,10.0.0.9,{n}\n" for n in range(20))
+    (tmp_path / name).write_text(rows)
+    assert "unknown layout, which starts “When,From" in tellwhy.scan(tmp_path / name).error
+    assert tellwhy.scan(zip_of({name: rows.encode()})).complete
+
+
+@pytest.mark.parametrize("item", [None, io.StringIO("Subject: Hello")])
+def test_python_is_told_what_can_be_scanned(item):
+    with pytest.raises(tellwhy.TellwhyError, match="open in binary mode"):
+        tellwhy.scan(item)
 
 
 def test_a_list_of_links_needs_no_schemes():

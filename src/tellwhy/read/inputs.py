@@ -29,6 +29,8 @@ def read_input(item: Input, kind: str | None = None) -> Iterable[Artifact]:
         return read_found(find(item, kind), kind)
     if isinstance(item, bytes | bytearray):
         source = in_memory(NAMELESS, NAMELESS, bytes(item))
+    elif isinstance(item, io.TextIOBase) or not hasattr(item, "read"):
+        raise TellwhyError("Give a path, a link, bytes, or a file that is open in binary mode.")
     else:
         head, stream = peeked(item)
         source = Source(NAMELESS, NAMELESS, stream, head, formats.read)

@@ -1,5 +1,6 @@
 """Plain text, files that can do nothing, and files of no known format."""
 
+import re
 from collections.abc import Iterator
 
 from tellwhy.core.artifact import Artifact
@@ -14,6 +15,9 @@ from tellwhy.read.source import Source
 
 _FOR_A_READER = extensions.PROSE | extensions.DOCUMENTS | extensions.SHORTCUTS
 _FOR_A_SPREADSHEET = (_FOR_A_READER | {""}) - {"txt"}
+_ADDRESS = re.compile(r"(?<![\w./])\d{1,3}+(?:\.\d{1,3}+){3}")
+_FEWEST_RECORDS = 5
+_SHOWN = 80
 _SIGNED_DATA = b"\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02"
 # The type of the signed content, closed at once, whether its length is stated or not.
 _NO_CONTENT = (
@@ -32,21 +36,26 @@ def read_text(source: Source) -> Iterator[Artifact]:
     reading.add_text(text)
     if ending in _FOR_A_SPREADSHEET and "|" in text and (formula := DDE_FORMULA.search(text)):
         add_dde(reading, formula[1], "formula")
-    is_list = reading.document.link_list = not source.depth and _is_link_list(reading.document.text)
-    if is_list:
+    yield reading.artifact("file") if source.depth else _given_alone(reading, text)
+
+
+def _given_alone(reading: Reading, text: str) -> Artifact:
+    """Whoever scans a text file takes it for a list of links, a log or a message."""
+    source = reading.source
+    lines = [line for line in map(str.strip, reading.document.text.split("\n")) if line]
+    if 2 * sum(map(_is_link, lines)) > len(lines):
+        reading.document.link_list = True
         bare = (link for link in find_links(text, bare=True) if not has_scheme(link))
         reading.add_links(*(f"//{link}" for link in bare))
+        return reading.artifact("file")
+    if 2 * sum(bool(_ADDRESS.search(line)) for line in lines) > max(len(lines), _FEWEST_RECORDS):
+        reading.fail(f"traffic or a log in an unknown layout, which starts “{lines[0][:_SHOWN]}”")
+        return reading.artifact("file")
     artifact = reading.artifact("file")
-    may_be_pasted = not source.depth and not is_list and ending in ("", "txt")
-    if may_be_pasted and text.strip():
+    if lines and extensions.extension(source.name) in ("", "txt"):
         artifact.children = [read_message(f"\n{text}".encode(), source)]  # A body with no headers.
     add_quoted_source(artifact, text.encode(), source)
-    yield artifact
-
-
-def _is_link_list(text: str) -> bool:
-    lines = [line for line in map(str.strip, text.split("\n")) if line]
-    return 2 * sum(map(_is_link, lines)) > len(lines)
+    return artifact
 
 
 def _is_link(line: str) -> bool:
