@@ -87,6 +87,13 @@ def test_the_envelope_of_an_attached_message_does_not_split_a_mailbox():
     assert ([inner.name for inner in enclosed(first)], second.name) == (["inner"], "2")
 
 
+@pytest.mark.parametrize("name", ["Inbox.MBOX", "inbox.mbox.002"])
+def test_a_mailbox_may_start_with_something_else(tmp_path, name):
+    (tmp_path / name).write_bytes(b"the end of a message\n\n" + mailbox(numbered(1), numbered(2)))
+    first, *others = read_input(tmp_path / name)
+    assert (first.content.text, [a.name for a in others]) == ("the end of a message", ["1", "2"])
+
+
 def test_an_oversized_message_costs_only_itself(monkeypatch):
     monkeypatch.setattr(mbox, "FILE_BYTES", 1 << 20)
     stream = io.BytesIO(mailbox(numbered(1), numbered(2, "x" * (3 << 20)), numbered(3)))

@@ -42,8 +42,9 @@ def test_source_inside_other_text_is_read_as_a_message(pasted):
         SOURCE.replace("\n", "\n  "),
         SOURCE[SOURCE.index("From") :].replace("\n", ""),
         json.dumps(SOURCE),
+        "the end.\n" * 9 + f"\nFrom a@a.example Mon Jan  5 10:00:00 2026\n{SOURCE}" * 2,
     ],
-    ids=["double spaced", "hanging indent", "one line", "JSON"],
+    ids=["double spaced", "hanging indent", "one line", "JSON", "piece of a mailbox"],
 )
 def test_source_that_cannot_be_taken_apart_is_incomplete(garbled):
     assert not tellwhy.scan(garbled.encode()).complete

@@ -108,6 +108,8 @@ def _pieces(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
     """The text between separators, and whether each piece of it ends a message."""
     stream = iter(chunks)
     window = as_utf8(next(stream, b"")).lstrip()
+    if not window.startswith(b"From "):
+        window = b"\n" + window
     start = window.find(b"\n") + 1
     while True:
         chunk = next(stream, None)

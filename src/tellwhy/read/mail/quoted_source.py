@@ -9,14 +9,15 @@ from tellwhy.read.source import Source
 
 _HOP = re.compile(rb"Received:(?<!-Received:) ++(?:from|by) ")
 _FIRST_LINE = re.compile(rb"(?m)^([> ]{0,8}+)(?:Received|Delivered-To|Return-Path): ")
-_GARBLED = "it holds a message's source, but not as it was sent: save the original as .eml"
+_NEXT_MESSAGE = re.compile(rb"\n\nFrom .{0,300} \d\d:\d\d")
+_GARBLED = "it holds the source of mail, but not as it was sent: save the original as .eml or .mbox"
 
 
 def add_quoted_source(artifact: Artifact, text: bytes, source: Source) -> None:
     """Make it a child, or name it as unread. As wording, its headers and encoding hide it."""
     if source.depth or not _HOP.search(text):
         return
-    if first := _FIRST_LINE.search(text):
+    if (first := _FIRST_LINE.search(text)) and not _NEXT_MESSAGE.search(text, first.end()):
         raw = text[first.start() :]
         if margin := first[1]:
             # Editors drop the spaces that a margin leaves on a blank line.
