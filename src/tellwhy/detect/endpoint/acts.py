@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tellwhy.core.signal import Sighting, seen
+from tellwhy.core.times import HOUR
 from tellwhy.detect.endpoint.administrators import ADMINISTRATORS
 from tellwhy.detect.endpoint.behaviours import SIGNALS, shortened
 from tellwhy.detect.endpoint.covering import COVERING
@@ -18,7 +19,7 @@ from tellwhy.read.endpoint.log import Act, Deed, Log
 
 TACTICS = (CREDENTIALS, PERSISTENCE, DOWNLOADS, ADMINISTRATORS, COVERING)
 
-_STAGE_SECONDS = 3600
+_STAGE_SECONDS = HOUR
 _EVIDENCE_LETTERS, _BRIEF_LETTERS = 400, 100
 
 

@@ -9,10 +9,9 @@ from operator import attrgetter
 
 import msgspec
 
+from tellwhy.core.times import MINUTE
 from tellwhy.detect.endpoint.behaviours import is_address
 from tellwhy.read.endpoint.log import Log, Login, Outcome, Witness
-
-MINUTE, HOUR, DAY = 60, 3600, 86_400
 
 _MOST_SLIPS = 9
 """sshd allows three tries a connection, and people give up on the third connection."""

@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
+from tellwhy.core.times import DAY, HOUR, MINUTE
 from tellwhy.detect.endpoint.attempts import (
-    DAY,
-    HOUR,
-    MINUTE,
     Attempt,
     Caller,
     Tally,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -33,12 +34,25 @@ from tellwhy.detect.network.uploads import find_uploads
 from tellwhy.read.network.addresses import address_text
 from tellwhy.read.network.traffic import Traffic
 
-FEWEST_FLOWS_TO_SHARE = 1_000_000
+FEWEST_FLOWS_TO_SHARE = 2_000_000
 """With fewer, starting workers and sending them the flows takes longer than the search."""
 
 _FEWEST_REPEATS = 10
 
 Search = Callable[[pl.DataFrame, Scene], Iterator[Finding]]
+
+
+class _Share(NamedTuple):
+    search: Search
+    flows: pl.DataFrame
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Compressed, since several are on their way to workers at once."""
+        return _unpacked, (self.search, self.flows.write_ipc(None, compression="lz4").getvalue())
+
+
+def _unpacked(search: Search, flows: bytes) -> _Share:
+    return _Share(search, pl.read_ipc(flows))
 
 
 def candidate_hosts(artifact: Artifact, knowledge: Knowledge) -> Iterator[Artifact]:
@@ -56,7 +70,7 @@ def candidate_hosts(artifact: Artifact, knowledge: Knowledge) -> Iterator[Artifa
 def _findings(scene: Scene) -> Iterator[Finding]:
     """Large traffic is searched a few hosts at a time, by whichever workers there are."""
     shares = (
-        (search, flows)
+        _Share(search, flows)
         for search, host in ((_of_sources, "src"), (_of_targets, "dst"))
         for flows in scene.shares(host)
     )
@@ -66,9 +80,8 @@ def _findings(scene: Scene) -> Iterator[Finding]:
     yield from _of_the_whole(scene)
 
 
-def _search(scene: Scene, share: tuple[Search, pl.DataFrame]) -> list[Finding]:
-    search, flows = share
-    return list(search(flows, scene))
+def _search(scene: Scene, share: _Share) -> list[Finding]:
+    return list(share.search(share.flows, scene))
 
 
 def _of_sources(flows: pl.DataFrame, scene: Scene) -> Iterator[Finding]:

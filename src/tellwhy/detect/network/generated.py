@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from tellwhy.core.times import HOUR
 from tellwhy.detect.network import phrases
 from tellwhy.detect.network.hosts import Behaviour, Finding
 from tellwhy.detect.network.lookups import without_relays
@@ -21,7 +22,6 @@ DOMAINS = Behaviour(
 
 FEWEST_DOMAINS = 10
 _ADDRESS_TYPES = [0, 1, 28, 32, 65]
-_HOUR = 3600
 
 
 def spelling_of(domain: pl.Expr) -> pl.Expr:
@@ -54,7 +54,7 @@ def find_generated_domains(lookups: pl.DataFrame, scene: Scene) -> Iterator[Find
         return
     domains = domains.with_columns(odd=_looks_generated(domains, scene.knowledge.model("domains")))
     odd, missing = pl.col("odd"), pl.col("missing")
-    suspects = domains.filter(odd | missing).with_columns(recent=running_count(_HOUR, "src"))
+    suspects = domains.filter(odd | missing).with_columns(recent=running_count(HOUR, "src"))
     hosts = suspects.group_by("src").agg(
         pl.col("recent", "end", "total").max(),
         pl.col("odd", "missing").sum(),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from tellwhy.core.times import HOUR
 from tellwhy.detect.network import phrases, spelling
 from tellwhy.detect.network.hosts import Aside, Behaviour, Finding
 from tellwhy.detect.network.scene import Scene
@@ -143,7 +144,7 @@ def _runs(tries: pl.DataFrame, flows: pl.DataFrame, scene: Scene) -> pl.DataFram
     alike = often(alike, _CHANNEL, _FEWEST).with_columns(
         gap=pl.col("ts").diff().over(_CHANNEL),
         in_five_minutes=running_count(300, *_CHANNEL),
-        in_an_hour=running_count(3600, *_CHANNEL),
+        in_an_hour=running_count(HOUR, *_CHANNEL),
     )
     gap = pl.col("gap")
     runs = alike.group_by(_CHANNEL).agg(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from tellwhy.core.result import readable
+from tellwhy.core.times import HOUR, MINUTE
 
 MOST_NAMED = 3
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -30,7 +31,7 @@ def period(start: float, end: float) -> str:
 
 def length(seconds: float) -> str:
     """`2.2 seconds`, `15 minutes`, `3.5 hours`."""
-    for unit, size in (("hours", 3600), ("minutes", 60)):
+    for unit, size in (("hours", HOUR), ("minutes", MINUTE)):
         if seconds >= 2 * size:
             return f"{_rounded(seconds / size)} {unit}"
     return f"{_rounded(seconds)} seconds"

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
+
+from tellwhy.core.times import from_iso
 
 RECENT_LINES = 200
 """How many lines `looks_cut` should be given."""
@@ -23,5 +24,4 @@ def seconds_of(written: str) -> float:
     """An ISO 8601 or .NET time, in UTC unless it names a zone. Raises ValueError if it is none."""
     if dot_net := _DOT_NET_DATE.fullmatch(written):
         return int(dot_net[1]) / 1000
-    moment = datetime.fromisoformat(written.removesuffix(" UTC"))
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return from_iso(written.removesuffix(" UTC"))

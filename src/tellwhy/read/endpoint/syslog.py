@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from tellwhy.core.errors import Unreadable
+from tellwhy.core.times import DAY, HOUR, MINUTE
 from tellwhy.read.endpoint.audit import AuditEvents
 from tellwhy.read.endpoint.layouts import AUDIT_LINE, MONTHS, RFC_5424_LINE, SYSLOG_LINE
 from tellwhy.read.endpoint.log import Log
@@ -24,7 +25,6 @@ _NO_YEAR = (
     "The log gives no year or time zone. UTC was taken, and the year of any dated log before it;"
     " a year such as 0007 stands for an unknown one."
 )
-_DAY = 86_400
 # Whenever an undated log starts, its first February has room for a leap day.
 _LATEST_UNDATED_START = datetime(8, 2, 29, tzinfo=UTC).timestamp()
 
@@ -33,7 +33,7 @@ def read_syslog(source: Source, log: Log) -> None:
     """Lines with classic or RFC 3339 times, from a file or from journalctl."""
     messages = _Messages(log)
     # A log starts within half a year of those before it, then stays near its own last time.
-    latest = log.end + 183 * _DAY if log.read["examined"] else _LATEST_UNDATED_START
+    latest = log.end + 183 * DAY if log.read["examined"] else _LATEST_UNDATED_START
     previous, is_cut, recent = None, False, deque[str](maxlen=RECENT_LINES)
     for line, is_whole in lines_of(source):
         if line.startswith("-- "):
@@ -45,7 +45,7 @@ def read_syslog(source: Source, log: Log) -> None:
             except ValueError:
                 log.lost["lines with an impossible date"] += 1
                 continue
-            latest = now + 300 * _DAY
+            latest = now + 300 * DAY
             previous = (now, found["machine"], found["program"], found["message"])
             told, message = messages.add(*previous), found["message"]
             if not is_whole:
@@ -125,8 +125,8 @@ def _time_of(line: re.Match[str], latest: float, log: Log) -> float:
     month, day, year, clock = line.group("month", "day", "year", "clock")
     if not year:
         log.assumed.add(_NO_YEAR)
-    midnight = _midnight(month, day, year, int(latest // _DAY))
-    return midnight + 3600 * int(clock[:2]) + 60 * int(clock[3:5]) + int(clock[6:])
+    midnight = _midnight(month, day, year, int(latest // DAY))
+    return midnight + HOUR * int(clock[:2]) + MINUTE * int(clock[3:5]) + int(clock[6:])
 
 
 @lru_cache(maxsize=64)
@@ -135,10 +135,10 @@ def _midnight(month: str, day: str, given_year: str | None, latest_day: int) -> 
     date = (MONTHS.index(month.lower()) + 1, int(day))
     if given_year:
         return datetime(int(given_year), *date, tzinfo=UTC).timestamp()
-    last_year = datetime.fromtimestamp(latest_day * _DAY, UTC).year
+    last_year = datetime.fromtimestamp(latest_day * DAY, UTC).year
     for year in range(last_year, last_year - 8, -1):
         with suppress(ValueError):  # 29 February
             midnight = datetime(year, *date, tzinfo=UTC).timestamp()
-            if midnight <= latest_day * _DAY:
+            if midnight <= latest_day * DAY:
                 return midnight
     raise ValueError("no year has that day")

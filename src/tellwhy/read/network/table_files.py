@@ -1,6 +1,5 @@
 """The files that hold a table of flows or lookups: delimited text, and Parquet."""
 
-import io
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -52,7 +51,7 @@ def _delimited_batches(source: Source, header: Header) -> Iterator[pl.DataFrame]
 def read_parquet(source: Source, traffic: Traffic) -> None:
     """Add a Parquet file, if its columns are those of a layout."""
     # Parquet keeps its index at the end, so a pipe or gzip has to be held whole.
-    stream = source.stream if source.stream.seekable() else io.BytesIO(source.read_all())
+    stream = source.seekable()
     try:
         table = pl.scan_parquet(stream)
         names = table.collect_schema().names()

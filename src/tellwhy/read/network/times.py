@@ -3,6 +3,7 @@
 import polars as pl
 
 from tellwhy.core.errors import Unreadable
+from tellwhy.core.times import DAY
 from tellwhy.read.dates import as_seconds, spellings_of
 from tellwhy.read.network.numerals import as_numbers
 
@@ -57,6 +58,6 @@ def _from_number(numbers: pl.Series) -> pl.Series:
     low, typical, high = (numbers.quantile(share, "lower") or 0.0 for share in (0, 0.5, 1))
     # A sandbox's clock starts at 0 and passes through these numbers too, but does not stay.
     if _SPREADSHEET_2000 <= low <= 2 * _SPREADSHEET_2000 and high - low < _LONGEST_DAYS:
-        return ((numbers - _SPREADSHEET_1970) * 86_400).round(3)
+        return ((numbers - _SPREADSHEET_1970) * DAY).round(3)
     seconds = numbers / next((unit for unit in (1, 1e3, 1e6) if typical / unit < _LATEST), 1e9)
     return seconds.set(~seconds.is_between(0, _LATEST).fill_null(False), None)
