@@ -32,7 +32,7 @@ def wrapped(address, times):
 @pytest.mark.parametrize(
     ("kind", "build", "limit"),
     [
-        ("url", lambda: LAST + "a" * 20_000_000, "1,048,576 characters"),
+        ("url", lambda: LAST + "a" * 20_000_000, "limit of 1 MB"),
         ("url", lambda: wrapped(LAST, 200), "more than 16"),
         ("text", lambda: "Call us at shop.example/a today. " * 30_000, "100,000 characters"),
     ],

@@ -29,6 +29,13 @@ def test_each_line_that_is_not_blank_is_an_item(data):
     assert read(data) == [("-#1", "Win £500 now"), ("-#4", "# not a comment"), ("-#5", "last")]
 
 
+@pytest.mark.parametrize("plain_lines", [0, 30_000])
+def test_each_line_is_read_in_the_encoding_that_it_was_saved_in(plain_lines):
+    saved = [("Win £500", "cp1252"), ("аррӏе", "utf-8"), ("café", "utf-8-sig"), ("né", "cp1252")]
+    data = b"\r\n" * plain_lines * 2 + b"\n".join(text.encode(code) for text, code in saved)
+    assert [name for _, name in read(data)] == [text for text, _ in saved]
+
+
 def test_a_line_that_is_too_long_costs_only_itself():
     data = b"a.example\n" + b"x" * (3 * lines.MAX_LINE) + b"\nb.example\n"
     first, long, last = read_input(data, "url")
@@ -52,6 +59,6 @@ def test_a_cut_gzip_keeps_what_came_before():
 @given(st.lists(st.text("ab", max_size=9), max_size=20), st.integers(1, 30))
 def test_line_numbers_hold_wherever_the_blocks_end(texts, block):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lines, "BLOCK_LETTERS", block)
+        patch.setattr(lines, "BLOCK_BYTES", block)
         items = read("\n".join(texts).encode())
     assert items == [(f"-#{number}", text) for number, text in enumerate(texts, 1) if text]

@@ -214,3 +214,9 @@ _JSON = st.recursive(
 def test_any_text_is_imported_or_refused_with_a_cause(load, text):
     output = load(text).output
     assert output.startswith(("Imported", "Error: Cannot import"))
+
+
+def test_a_line_in_another_encoding_does_not_spoil_the_others(load):
+    joined = "# Relevé\n".encode("cp1252") + "пример.example\n".encode()
+    assert load(joined).exit_code == 0
+    assert listed("https://пример.example/", OTHER) == [True, False]

@@ -140,7 +140,7 @@ def _by_stream(source: Source, kind: str | None) -> Iterator[Parcel]:
     """What can be read only from its start: a pipe, gzip or UTF-16."""
     if kind:
         for run in items.runs(lines.split_lines(source, kind), _weight_of_lines):
-            texts = [each.text.encode() for each in run]
+            texts = [each.text for each in run]
             yield _holding(partial(_read_lines, run), source, texts)
         return
     source, format = formats.identify(source)

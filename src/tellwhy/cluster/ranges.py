@@ -8,7 +8,7 @@ from tellwhy.core.artifact import Artifact
 from tellwhy.core.mapping import Mapper
 from tellwhy.read import formats, items, lines
 from tellwhy.read.mail import mbox
-from tellwhy.read.saved_text import encoding_of, is_utf16
+from tellwhy.read.saved_text import is_utf16
 from tellwhy.read.source import Source
 from tellwhy.read.spans import FindCut, Span
 from tellwhy.read.storage import Entry
@@ -54,8 +54,7 @@ def section_bytes() -> int:
 def can_cut(head: bytes, kind: str | None) -> bool:
     """Whether a mailbox or a list that starts so is plain bytes, whose lines end in line feeds."""
     is_plain = b"\n" in head and not head.startswith(GZIP_MARK) and not is_utf16(head)
-    # A list's head decides the encoding of all of it, and a range has no head.
-    return is_plain and (not kind or (lines.is_text(head) and "utf-8" in encoding_of(head)))
+    return is_plain and (not kind or lines.is_text(head))
 
 
 def numbered(

@@ -1,5 +1,6 @@
 """Lists that hold one link, or one text message, on each line."""
 
+import io
 import pkgutil
 import re
 from collections.abc import Callable, Iterator
@@ -9,16 +10,16 @@ import msgspec
 
 from tellwhy.core import limits
 from tellwhy.core.artifact import Artifact
-from tellwhy.read.formats import unpacked
-from tellwhy.read.saved_text import is_utf16, text_stream
+from tellwhy.read.saved_text import as_text, is_utf16
 from tellwhy.read.source import Source
+from tellwhy.read.streams import GZIP_MARK, gunzipped
 
 LineKind = Literal["url", "text"]
 LINE_KINDS: tuple[LineKind, ...] = get_args(LineKind)
 
 MAX_LINE = limits.MEGABYTE
 
-BLOCK_LETTERS = 256 * 1024
+BLOCK_BYTES = 256 * 1024
 _SHOWN = 200
 _READERS = {"url": "tellwhy.read.links:link_artifact", "text": "tellwhy.read.texts:text_artifact"}
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -30,14 +31,15 @@ class Lines(msgspec.Struct):
     kind: str
     location: str
     first_number: int
-    text: str
+    text: bytes
+    """Not yet decoded, since each line has its own encoding."""
     error: str | None = None
     """Why the list could not be read from here on."""
 
     @property
     def count(self) -> int:
         """How many lines it takes up, blank ones too."""
-        return self.text.count("\n") + (not self.text.endswith("\n"))
+        return self.text.count(b"\n") + (not self.text.endswith(b"\n"))
 
     def artifacts(self) -> Iterator[Artifact]:
         """One for each line that is not blank."""
@@ -45,9 +47,10 @@ class Lines(msgspec.Struct):
         if self.error:
             yield Artifact(kind, location, source=location, error=self.error)
         read: Callable[[str], Artifact] = pkgutil.resolve_name(_READERS[kind])
-        for number, line in enumerate(map(str.strip, self.text.split("\n")), self.first_number):
-            if len(line) > MAX_LINE:
-                cause = f"the line is longer than the limit of {MAX_LINE:,} characters"
+        for number, saved in enumerate(self.text.split(b"\n"), self.first_number):
+            line = as_text(saved).strip()
+            if len(saved) > MAX_LINE:
+                cause = f"the line is longer than the limit of {MAX_LINE // limits.MEGABYTE} MB"
                 artifact = Artifact(kind, line[:_SHOWN], error=cause)
             elif line:
                 artifact = read(line)
@@ -75,21 +78,22 @@ def find_cut(window: bytes) -> int | None:
 
 def split_lines(source: Source, kind: str, first: int = 1) -> Iterator[Lines]:
     """A list in runs that can be read apart from one another."""
-    source = unpacked(source)
+    if source.head.startswith(GZIP_MARK):
+        source = gunzipped(source)
     if not is_text(source.head):
-        yield Lines(kind, source.location, 1, "", "not text: save the list as UTF-8")
+        yield Lines(kind, source.location, 1, b"", "not text: save the list as UTF-8")
         return
-    stream = text_stream(source)
+    # Latin-1 leaves every byte as it is, while the line ends are made plain.
+    outer, inner = ("utf-16", "utf-8") if is_utf16(source.head) else ("latin-1", "latin-1")
+    stream = io.TextIOWrapper(source.stream, outer, "replace")
     number = first
-    while block := stream.read(BLOCK_LETTERS):
+    while block := stream.read(BLOCK_BYTES):
         rest = stream.readline(MAX_LINE + 1)
         block += rest
         while len(rest) > MAX_LINE and not rest.endswith("\n"):
             rest = stream.readline(MAX_LINE + 1)
-        # Lists that were joined end to end have a byte-order mark at each seam.
-        block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
-        yield (lines := Lines(kind, source.location, number, block))
+        yield (lines := Lines(kind, source.location, number, block.encode(inner)))
         number += lines.count
     stream.detach()
     for cause in source.damage:
-        yield Lines(kind, source.location, number, "", cause)
+        yield Lines(kind, source.location, number, b"", cause)

@@ -20,8 +20,13 @@ def encoding_of(head: bytes) -> str:
 
 
 def as_text(data: bytes) -> str:
-    """The whole of a file that is held in memory."""
+    """A whole file that is held in memory, or one line of a list."""
     return data.decode(encoding_of(data), "replace")
+
+
+def list_as_text(data: bytes) -> str:
+    """A list may be joined from others, and one odd line must not spoil the rest."""
+    return "".join(map(as_text, as_utf8(data).splitlines(keepends=True)))
 
 
 def text_stream(source: Source) -> io.TextIOWrapper:

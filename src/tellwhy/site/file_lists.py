@@ -11,7 +11,7 @@ from typing import Any
 from tellwhy.core.errors import TellwhyError
 from tellwhy.core.extras import require_extra
 from tellwhy.core.lists import Matches
-from tellwhy.read.saved_text import as_text
+from tellwhy.read.saved_text import list_as_text
 
 YARA_SECONDS = 20
 ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256"}
@@ -109,7 +109,7 @@ def _text_of(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise TellwhyError(f"Cannot read {path}: {error.strerror}.") from error
-    text = as_text(data)
+    text = list_as_text(data)
     if "\0" in text:
         raise TellwhyError(f"{path} is not text. Unpack it, or save it as text or CSV in UTF-8.")
     return text

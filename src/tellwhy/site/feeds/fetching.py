@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from tellwhy.core.errors import TellwhyError, no_such_path
 from tellwhy.core.limits import MEGABYTE
-from tellwhy.read.saved_text import as_text
+from tellwhy.read.saved_text import list_as_text
 
 MOST_BYTES = 500 * MEGABYTE
 
@@ -46,7 +46,7 @@ def fetch(source: str) -> str:
         if isinstance(error, http.client.InvalidURL):
             cause = "the address is not valid"
         raise TellwhyError(f"Cannot read {shown(source)}: {cause.rstrip('.')}.") from None
-    text = as_text(data)
+    text = list_as_text(data)
     if "\0" in text:
         raise TellwhyError(f"{shown(source)} is not text. Save it as CSV, JSON or plain lines.")
     return text
