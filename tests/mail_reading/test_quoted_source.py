@@ -50,6 +50,7 @@ def test_source_that_cannot_be_taken_apart_is_incomplete(garbled):
     assert not tellwhy.scan(garbled.encode()).complete
 
 
-def test_delivered_mail_may_quote_headers():
-    result = tellwhy.scan(b"Message-ID: <1@a.example>\nFrom: a@a.example\n\nReceived: from b by c")
+@pytest.mark.parametrize("header", ["Message-ID: <1@a.example>", "Date: 5 Jan 2026 10:00 +0000"])
+def test_mail_that_was_sent_may_quote_headers(header):
+    result = tellwhy.scan(f"{header}\nFrom: a@a.example\n\nReceived: from b by c".encode())
     assert (result.complete, list(result.children)) == (True, [])

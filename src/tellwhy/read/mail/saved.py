@@ -23,8 +23,8 @@ def read_eml(source: Source) -> Iterator[Artifact]:
         raise Unreadable("the file is empty")
     message = _parse_pasted(data)
     artifact = message_artifact(message, source)
-    headers = message.headers
-    if len(headers.fields) == 1 or not ("received" in headers or "message-id" in headers):
+    was_sent = any(name in message.headers for name in ("received", "message-id", "date"))
+    if len(message.headers.fields) == 1 or not was_sent:
         add_quoted_source(artifact, data, source)
     yield artifact
 
