@@ -68,6 +68,8 @@ class _Commands(click.Group):
         if cmd_name == "scan":
             # Scanning has no use for BLAS's threads, and they would slow its start.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+            # Polars' threads then reuse the memory that one another free, instead of taking more.
+            os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")
             # Neither modules nor results are garbage, so frequent collections would only cost time.
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)  # spares the last collections, a tenth of a short run

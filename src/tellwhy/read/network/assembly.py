@@ -81,7 +81,7 @@ class Assembler:
     def __init__(self, traffic: Traffic) -> None:
         self._traffic = traffic
         self._held: list[Pieces] = []
-        self._rows = 0
+        self._rows = self._looked_at = 0
 
     def add(self, pieces: Pieces) -> None:
         """Take in one batch, which is changed in place."""
@@ -89,17 +89,25 @@ class Assembler:
             return
         self._held.append(pieces[_merge(pieces)])
         self._rows += len(self._held[-1])
-        # Merging as the rows grow keeps memory to the flows, however many batches each spans.
-        if self._rows > min(max(4 * len(self._held[0]), _FEWEST_TO_MERGE), 1.5 * MOST_OPEN):
+        if self._rows > 1.5 * MOST_OPEN or self._is_repetitive():
             held, flows = self._merge_held()
             if len(flows) > MOST_OPEN:
                 flows = self._still_open(held, flows, now=float(np.median(pieces.ts)))
             self._held, self._rows = [held[flows]], len(flows)
+            self._looked_at = self._rows
 
     def finish(self) -> None:
         """Close the flows that are still open."""
         if self._rows:
             self._close(*self._merge_held())
+
+    def _is_repetitive(self) -> bool:
+        """Whether merging would halve what is held. It is looked at each time that has doubled."""
+        if self._rows < max(2 * self._looked_at, _FEWEST_TO_MERGE):
+            return False
+        self._looked_at = self._rows
+        keys = pl.Series(np.concatenate([pieces.key for pieces in self._held]))
+        return 2 * keys.approx_n_unique() <= self._rows
 
     def _merge_held(self) -> tuple[Pieces, Integers]:
         held, self._held, self._rows = Pieces.joined(self._held), [], 0
