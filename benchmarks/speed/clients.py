@@ -85,6 +85,7 @@ def over_spamc(address: Address) -> Iterator[Callable]:
     def check(raw: bytes) -> bool:
         with connect(address) as connection, connection.makefile("rb") as answer:
             connection.sendall(b"CHECK SPAMC/1.5\r\nContent-length: %d\r\n\r\n%b" % (len(raw), raw))
+            connection.shutdown(socket.SHUT_WR)  # It reads by lines, and the last may have no end.
             return b"\r\nSpam: " in answer.read()
 
     yield check
