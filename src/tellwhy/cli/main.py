@@ -68,8 +68,7 @@ class _Commands(click.Group):
         if cmd_name == "scan":
             # Scanning has no use for BLAS's threads, and they would slow its start.
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-            # Polars' threads then reuse the memory that one another free, instead of taking more.
-            os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")
+            _share_one_arena()
             # Neither modules nor results are garbage, so frequent collections would only cost time.
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)  # spares the last collections, a tenth of a short run
@@ -93,6 +92,14 @@ class _Commands(click.Group):
 
             traceback.print_exc()
             raise click.exceptions.Exit(2) from None
+
+
+def _share_one_arena() -> None:
+    """Have Polars' threads reuse the memory that one another free, instead of taking more."""
+    # Importing Polars sets this, so it may be inherited without having been anyone's choice.
+    options = os.environ.get("_RJEM_MALLOC_CONF", "")
+    if "narenas" not in options:
+        os.environ["_RJEM_MALLOC_CONF"] = f"narenas:1,{options}".rstrip(",")
 
 
 @click.group(

@@ -32,9 +32,8 @@ class Excerpts:
         blocks = lengths // _BLOCK_BYTES + 1
         start = self._filled + (np.cumsum(blocks) - blocks) * _BLOCK_BYTES
         end = self._filled + int(blocks.sum()) * _BLOCK_BYTES
-        origins = np.arange(self._filled, end, _BLOCK_BYTES) + (packets.start - start).repeat(
-            blocks
-        )
+        shifts = np.repeat(packets.start - start, blocks)
+        origins = np.arange(self._filled, end, _BLOCK_BYTES) + shifts
         copied = octets.read(origins, (np.uint8, _BLOCK_BYTES))
         self._octets.data[self._filled : end], self._filled = copied.ravel().data, end
         self._packets.append(replace(packets, start=start, end=start + lengths))
