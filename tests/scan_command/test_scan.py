@@ -171,6 +171,14 @@ def test_a_reader_that_stops_early_ends_the_scan_quietly(tmp_path):
         assert (process.stderr.read(), process.wait()) == (b"", 2)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs preexec_fn")
+@pytest.mark.parametrize(("closed", "path", "status"), [(0, "-", 2), (1, PHISH, 1)])
+def test_a_closed_standard_stream_still_gives_the_exit_status(closed, path, status):
+    close = partial(os.close, closed)
+    run = subprocess.run([*COMMAND, path], preexec_fn=close, stderr=subprocess.PIPE)
+    assert (run.returncode, b"Traceback" in run.stderr) == (status, False)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
 def test_an_interrupted_scan_does_not_claim_a_finding(tmp_path):
     # A shell's background job inherits an ignored SIGINT.

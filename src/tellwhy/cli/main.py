@@ -5,6 +5,7 @@ import gc
 import importlib
 import logging
 import os
+import sys
 from typing import Any
 
 import click
@@ -76,6 +77,9 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A service manager, or `pythonw` on Windows, may start us with these closed.
+        sys.stdin = sys.stdin or open(os.devnull)  # noqa: PTH123, SIM115
+        sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: PTH123, SIM115
         try:
             return super().invoke(ctx)
         except TellwhyError as error:
