@@ -30,7 +30,12 @@ INBOX = (EXAMPLES / "mail" / "inbox.mbox").read_bytes()
 TEXTS = (EXAMPLES / "texts.txt").read_bytes()
 LINKS = (EXAMPLES / "links.txt").read_bytes()
 CAPTURE = network.pcap(network.timed(network.session("10.0.0.5", 40000, "192.0.2.9", 80)))
-PIPED = {"pbpaste": PHISH, "tcpdump": CAPTURE, "journalctl": journal(failures(3)).encode()}
+PIPED = {
+    "pbpaste": PHISH,
+    "tcpdump": CAPTURE,
+    "mergecap": CAPTURE,
+    "journalctl": journal(failures(3)).encode(),
+}
 """What each program that the manual pipes into a scan would print."""
 
 

@@ -97,9 +97,10 @@ PAST_A_LIMIT = {
         lambda: network.pcapng([]) + network.block(1, bytes(8)) * 200_000,
         "10,000 sections or interfaces",
     ),
-    "sections.pcapng": (
+    "sections.pcapng": (lambda: network.pcapng([]) * 200_000, "10,000 sections or interfaces"),
+    "byte-orders.pcapng": (
         lambda: (network.pcapng([]) + network.pcapng([], order=">")) * 100_000,
-        "10,000 sections or interfaces",
+        "100 changes of byte order",
     ),
     "flows.parquet.gz": (lambda: _packed(b"PAR1", 300), "256 MB"),
     "record.pcap.gz": (lambda: _packed(network.pcap([]), 300, b"\xff"), "impossible length"),

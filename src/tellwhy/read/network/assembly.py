@@ -106,8 +106,9 @@ class Assembler:
         if self._rows < max(2 * self._looked_at, _FEWEST_TO_MERGE):
             return False
         self._looked_at = self._rows
-        keys = pl.Series(np.concatenate([pieces.key for pieces in self._held]))
-        return 2 * keys.approx_n_unique() <= self._rows
+        keys = pl.DataFrame(np.concatenate([pieces.key for pieces in self._held]))
+        distinct: int = keys.select(pl.first().approx_n_unique()).item()
+        return 2 * distinct <= self._rows
 
     def _merge_held(self) -> tuple[Pieces, Integers]:
         held, self._held, self._rows = Pieces.joined(self._held), [], 0
