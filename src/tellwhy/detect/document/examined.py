@@ -54,8 +54,7 @@ class Examined:
 
     def is_well_known(self, link: Link) -> bool:
         """Whether a link stays on a much visited site's own pages."""
-        from tellwhy.detect.mail.identity import is_reserved
-        from tellwhy.detect.url.domains import Service, service_of
+        from tellwhy.detect.url.domains import Service, is_reserved, service_of
 
         if link.platform or service_of(link.host, link.domain) is not Service.NONE:
             return False

@@ -1,18 +1,16 @@
 """Who a message says that it is from, and whether a domain goes with that."""
 
-import re
 from functools import lru_cache
 
 import msgspec
 
 from tellwhy.detect.url.brands import Brand, brand_named, name_words
-from tellwhy.detect.url.domains import is_free_mail
+from tellwhy.detect.url.domains import is_free_mail, label_of
 from tellwhy.detect.url.imitation import lookalike_of
 from tellwhy.read.links.hosts import has_public_ending, split_host
 from tellwhy.read.mail.addresses import Address
 
 _LONGEST_NAME = 300
-_RESERVED = re.compile(r"(?:^|\.)(?:example(?:\.(?:com|org|net))?|test|invalid)$")
 # Words that are in too many names and domains to tie one to the other.
 _COMMON = frozenset(
     """
@@ -90,13 +88,3 @@ def identity_of(sender: Address) -> Identity:
         brand_named(name, alone=True),
         lookalike_of(host) if host and not free_mail else None,
     )
-
-
-def label_of(domain: str) -> str:
-    """A registrable domain's own name, without its ending or hyphens."""
-    return domain.partition(".")[0].replace("-", "")
-
-
-def is_reserved(domain: str) -> bool:
-    """Whether a domain is kept for examples. It stands for a name that was masked."""
-    return _RESERVED.search(domain) is not None

@@ -8,12 +8,11 @@ from msgspec.structs import replace
 
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.signal import UNKNOWN, Batch, Sighting, Signals, seen
-from tellwhy.detect.mail.identity import label_of
 from tellwhy.detect.mail.message import Message, gather_messages, standing
 from tellwhy.detect.mail.sender import brand_own
 from tellwhy.detect.text.wording import SCAM_CUES, cues_seen
 from tellwhy.detect.url.brands import brand_named
-from tellwhy.detect.url.domains import Service, is_free_mail, is_internal, service_of
+from tellwhy.detect.url.domains import Service, is_free_mail, is_internal, label_of, service_of
 from tellwhy.read.links import Link, read_link
 from tellwhy.read.links.hosts import has_public_ending, is_ip_address, split_host
 

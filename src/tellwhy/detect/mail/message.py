@@ -9,9 +9,10 @@ import numpy as np
 from tellwhy.core.artifact import Artifact
 from tellwhy.core.signal import Batch
 from tellwhy.detect.mail.authentication import Check, fails_dmarc, receiver_checks
-from tellwhy.detect.mail.identity import Identity, identity_of, is_reserved
+from tellwhy.detect.mail.identity import Identity, identity_of
 from tellwhy.detect.text.wording import SCAM_CUES, Wording, read_wordings
 from tellwhy.detect.url.brands import Brand, brand_named
+from tellwhy.detect.url.domains import is_reserved
 from tellwhy.detect.url.popularity import BAND_LIMITS
 from tellwhy.language.cues import find_cues
 from tellwhy.read.mail.content import Mail

@@ -10,7 +10,7 @@ from tellwhy.core.artifact import Artifact
 from tellwhy.core.signal import Batch
 from tellwhy.detect.text.wording import Wording, read_wordings
 from tellwhy.detect.url.brands import Brand, brand_named
-from tellwhy.detect.url.domains import Service, service_of
+from tellwhy.detect.url.domains import Service, label_of, service_of
 from tellwhy.read.links import Link
 
 
@@ -129,7 +129,7 @@ def _standing(link: Link, brand: Brand | None, letters: str, popular: set[str]) 
         return Standing.OFFICIAL
     if link.domain in popular:
         return Standing.POPULAR
-    name = link.domain.partition(".")[0].replace("-", "")
+    name = label_of(link.domain)
     is_named = not brand and len(name) >= _SHORTEST_NAME and name in letters
     return Standing.NAMED if is_named else Standing.UNKNOWN
 

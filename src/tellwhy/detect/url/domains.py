@@ -1,5 +1,6 @@
 """What kind of place a domain is."""
 
+import re
 from enum import IntEnum
 from functools import cache
 
@@ -10,6 +11,8 @@ from tellwhy.read.links.hosts import (
     is_private_address,
     split_host,
 )
+
+_RESERVED = re.compile(r"(?:^|\.)(?:example(?:\.(?:com|org|net))?|test|invalid)$")
 
 
 class Service(IntEnum):
@@ -27,6 +30,16 @@ _NO_SERVICE = Service.NONE  # looking a member up takes longer than all the rest
 def registrable_domain(host: str) -> str:
     """The part of a host that somebody registered, or that a hosting service gave out."""
     return split_host(host.lower().rstrip("."))[0]
+
+
+def label_of(domain: str) -> str:
+    """A registrable domain's own name, without its ending or hyphens."""
+    return domain.partition(".")[0].replace("-", "")
+
+
+def is_reserved(domain: str) -> bool:
+    """Whether a domain is kept for examples. It stands for a name that was masked."""
+    return _RESERVED.search(domain) is not None
 
 
 def service_of(host: str, domain: str) -> Service:
