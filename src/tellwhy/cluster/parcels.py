@@ -140,8 +140,7 @@ def _by_stream(source: Source, kind: str | None) -> Iterator[Parcel]:
     """What can be read only from its start: a pipe, gzip or UTF-16."""
     if kind:
         for run in items.runs(lines.split_lines(source, kind), _weight_of_lines):
-            texts = [each.text for each in run]
-            yield _holding(partial(_read_lines, run), source, texts)
+            yield _holding(partial(_read_lines, run), source, [each.data for each in run])
         return
     source, format = formats.identify(source)
     if format == MAILBOX:
@@ -154,7 +153,7 @@ def _by_stream(source: Source, kind: str | None) -> Iterator[Parcel]:
 
 
 def _weight_of_lines(run: lines.Lines) -> int:
-    return len(run.text) * ranges.LIST_WEIGHT
+    return len(run.data) * ranges.LIST_WEIGHT
 
 
 def _read_lines(runs: list[lines.Lines]) -> Iterator[Artifact]:

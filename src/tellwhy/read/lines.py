@@ -10,9 +10,9 @@ import msgspec
 
 from tellwhy.core import limits
 from tellwhy.core.artifact import Artifact
+from tellwhy.read.formats import unpacked
 from tellwhy.read.saved_text import as_text, is_utf16
 from tellwhy.read.source import Source
-from tellwhy.read.streams import GZIP_MARK, gunzipped
 
 LineKind = Literal["url", "text"]
 LINE_KINDS: tuple[LineKind, ...] = get_args(LineKind)
@@ -31,7 +31,7 @@ class Lines(msgspec.Struct):
     kind: str
     location: str
     first_number: int
-    text: bytes
+    data: bytes
     """Not yet decoded, since each line has its own encoding."""
     error: str | None = None
     """Why the list could not be read from here on."""
@@ -39,7 +39,7 @@ class Lines(msgspec.Struct):
     @property
     def count(self) -> int:
         """How many lines it takes up, blank ones too."""
-        return self.text.count(b"\n") + (not self.text.endswith(b"\n"))
+        return self.data.count(b"\n") + (not self.data.endswith(b"\n"))
 
     def artifacts(self) -> Iterator[Artifact]:
         """One for each line that is not blank."""
@@ -47,7 +47,7 @@ class Lines(msgspec.Struct):
         if self.error:
             yield Artifact(kind, location, source=location, error=self.error)
         read: Callable[[str], Artifact] = pkgutil.resolve_name(_READERS[kind])
-        for number, saved in enumerate(self.text.split(b"\n"), self.first_number):
+        for number, saved in enumerate(self.data.split(b"\n"), self.first_number):
             line = as_text(saved).strip()
             if len(saved) > MAX_LINE:
                 cause = f"the line is longer than the limit of {MAX_LINE // limits.MEGABYTE} MB"
@@ -78,8 +78,7 @@ def find_cut(window: bytes) -> int | None:
 
 def split_lines(source: Source, kind: str, first: int = 1) -> Iterator[Lines]:
     """A list in runs that can be read apart from one another."""
-    if source.head.startswith(GZIP_MARK):
-        source = gunzipped(source)
+    source = unpacked(source)
     if not is_text(source.head):
         yield Lines(kind, source.location, 1, b"", "not text: save the list as UTF-8")
         return

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from tellwhy.core.errors import TellwhyError
+from tellwhy.core.times import HOUR, MINUTE
 from tellwhy.serve.service import Service
 from tellwhy.site.history import learn_senders
 from tellwhy.site.store import claims
@@ -33,8 +34,8 @@ class Upkeep:
             self._service.flush: 0,
             self._service.reload: 0,
             self._try_failing_database: 0,
-            self._learn: 60,
-            self._purge: 3600,
+            self._learn: MINUTE,
+            self._purge: HOUR,
         }
         due = dict.fromkeys(seconds_between, time.monotonic())
         while not self._stopping.wait(_TICK_SECONDS):

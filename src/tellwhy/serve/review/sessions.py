@@ -5,8 +5,10 @@ import secrets
 import time
 from dataclasses import dataclass
 
+from tellwhy.core.times import HOUR
+
 COOKIE = "tellwhy_session"
-LIFETIME_SECONDS = 12 * 3600
+LIFETIME_SECONDS = 12 * HOUR
 
 
 @dataclass(frozen=True)
