@@ -2,11 +2,13 @@
 
 import codecs
 import io
+import re
 
 from tellwhy.read.source import Source
 
 # Given more code pages, a table of numbers with one accent passes for Chinese or Russian.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_ASCII_LINES_OR_ONE = re.compile(rb"[\x00-\x7f]{0,65536}[\r\n]|[^\r\n]++")
 
 
 def encoding_of(head: bytes) -> str:
@@ -26,7 +28,9 @@ def as_text(data: bytes) -> str:
 
 def list_as_text(data: bytes) -> str:
     """A list may be joined from others, and one odd line must not spoil the rest."""
-    return "".join(map(as_text, as_utf8(data).splitlines(keepends=True)))
+    text = io.StringIO(newline="")
+    text.writelines(as_text(lines[0]) for lines in _ASCII_LINES_OR_ONE.finditer(as_utf8(data)))
+    return text.getvalue()
 
 
 def text_stream(source: Source) -> io.TextIOWrapper:
