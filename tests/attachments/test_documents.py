@@ -1,3 +1,6 @@
+from html import escape
+from pathlib import Path
+
 import pytest
 from PIL import Image, ImageOps
 
@@ -113,3 +116,14 @@ def test_a_broken_part_does_not_hide_a_macro(scan):
     data = b.docx(macro="Sub AutoOpen()\nEnd Sub", parts={"word/a.xml": "<t>broken"})
     result = scan("a.docm", data)
     assert (result.verdict, result.complete) == ("suspicious", False)
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("account-on-hold", "malicious"), ("receipt", "benign")]
+)
+def test_mail_on_a_saved_show_original_page_is_judged_as_mail(scan, name, verdict):
+    raw = (Path(__file__).parents[2] / "examples" / "mail" / f"{name}.eml").read_text("utf-8")
+    page = f"<html><h1>Original message</h1><pre>a: sample</pre><pre>{escape(raw)}</pre></html>"
+    result = scan("original.html", page.encode())
+    assert [child.verdict for child in result.children if child.kind == "mail"] == [verdict]
+    assert result.verdict == verdict

@@ -10,6 +10,7 @@ from tellwhy.core.artifact import Artifact
 from tellwhy.read.documents import encoded
 from tellwhy.read.documents.document import LITTLE_TEXT, Code, Reading, is_known_file, whole_text
 from tellwhy.read.html import read_html
+from tellwhy.read.mail.headers import read_headers
 from tellwhy.read.source import Source
 
 _SCRIPT = re.compile(
@@ -39,6 +40,8 @@ _DOWNLOAD_LINK = re.compile(r"<a\s[^<>]{0,500}?download\b|\sdownload\s*+=", re.I
 _SENDS_DATA = re.compile(r"fetch\s*+\(|XMLHttpRequest|\.(?:ajax|post)\s*+\(|sendBeacon|axios")
 _MARKUP = re.compile(r"<(?:html|body|form|input|script|meta|iframe|a)[\s>]", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"\s*+https?://", re.IGNORECASE)
+_PREFORMATTED = re.compile(r"<pre\b[^<>]*+>((?:[^<]++|<(?!/pre))*+)", re.IGNORECASE)
+_TAG = re.compile(r"<[^<>]*+>")
 _SHORT_SCRIPT, _NEAR, _CALLS_READ = 5_000, 300, 200
 
 
@@ -50,6 +53,7 @@ def read(source: Source) -> Iterator[Artifact]:
     with reading.part():
         _add_scripts(reading, markup)
         _add_data_uris(reading, markup)
+        _add_shown_mail(reading, markup)
     yield reading.artifact("document")
 
 
@@ -142,6 +146,15 @@ def _add_data_uris(reading: Reading, markup: str) -> None:
             _add_saved_file(reading, name, data)
         elif data:
             reading.add_file(name or f"embedded {media_type.partition('/')[0] or 'file'}", data)
+
+
+def _add_shown_mail(reading: Reading, markup: str) -> None:
+    """The source of a delivered message, on a saved "Show original" page."""
+    for block in _PREFORMATTED.findall(markup):
+        raw = unescape(_TAG.sub("", block)).lstrip().encode(errors="replace")
+        headers, _ = read_headers(raw, 0, len(raw))
+        if "from" in headers and ("received" in headers or "message-id" in headers):
+            reading.add_file("message.eml", raw)
 
 
 def _add_saved_file(reading: Reading, name: str, data: bytes) -> None:
