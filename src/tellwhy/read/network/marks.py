@@ -1,7 +1,8 @@
 """The first bytes of each kind of capture."""
 
-import re
 from typing import Literal
+
+from tellwhy.read.marks import Marks
 
 ByteOrder = Literal["<", ">"]
 
@@ -19,22 +20,26 @@ PCAP_MARKS: dict[bytes, tuple[ByteOrder, float]] = {
 _CONVERT = "convert it with `editcap -F pcapng`"
 _FROM_NFDUMP = "export it with `nfdump -o csv`"
 _FROM_ARGUS = "export it with `ra -n -u -c ,`"
-_FOREIGN = {
-    rb"\x34\xcd\xb2\xa1": f"a capture in the patched Red Hat pcap format; {_CONVERT}",
-    rb"snoop\0\0\0": f"a Solaris snoop capture; {_CONVERT}",
-    rb"GMBU": f"a Network Monitor capture; {_CONVERT}",
-    rb"\x0c\xa5[\1\2]\0": f"a binary nfcapd file; {_FROM_NFDUMP}",
-    rb"Date f(?:irst seen|low start) |Event time +Event ": f"nfdump's plain text; {_FROM_NFDUMP}",
-    rb'\[\s*\{\s*"type" ?: "FLOW"': f"nfdump's JSON; {_FROM_NFDUMP}",
-    rb"\x83\x10\0\x20": f"a binary Argus file; {_FROM_ARGUS}",
-    rb" *StartTime +(?:Flgs|Dur|Proto) ": f"Argus's plain text; {_FROM_ARGUS}",
-    rb"\d\d:\d\d:\d\d\.\d{6} (?:IP6?|ARP,) ": "tcpdump's text; have it write packets with `-w -`",
-    rb"\d+\.\d{6}\tC\w{14,18}\t": "a Zeek log with no #fields line; keep it with `zeek-cut -c`",
-}
-_ANY_FOREIGN = re.compile(b"|".join(b"(%s)" % mark for mark in _FOREIGN))
+_FOREIGN = Marks(
+    {
+        f"a capture in the patched Red Hat pcap format; {_CONVERT}": rb"\x34\xcd\xb2\xa1",
+        f"a Solaris snoop capture; {_CONVERT}": rb"snoop\0\0\0",
+        f"a Network Monitor capture; {_CONVERT}": rb"GMBU",
+        f"a binary nfcapd file; {_FROM_NFDUMP}": rb"\x0c\xa5[\1\2]\0",
+        f"nfdump's plain text; {_FROM_NFDUMP}": (
+            rb"Date f(?:irst seen|low start) |Event time +Event "
+        ),
+        f"nfdump's JSON; {_FROM_NFDUMP}": rb'\[\s*\{\s*"type" ?: "FLOW"',
+        f"a binary Argus file; {_FROM_ARGUS}": rb"\x83\x10\0\x20",
+        f"Argus's plain text; {_FROM_ARGUS}": rb" *StartTime +(?:Flgs|Dur|Proto) ",
+        "tcpdump's text; have it write packets with `-w -`": (
+            rb"\d\d:\d\d:\d\d\.\d{6} (?:IP6?|ARP,) "
+        ),
+        "a Zeek log with no #fields line; keep it with `zeek-cut -c`": rb"\d+\.\d{6}\tC\w{14,18}\t",
+    }
+)
 
 
 def foreign_format(head: bytes) -> str | None:
     """What traffic in a format that is not read is, and how to get it into one that is."""
-    match = _ANY_FOREIGN.match(head)
-    return list(_FOREIGN.values())[match.lastindex - 1] if match and match.lastindex else None
+    return _FOREIGN.format_of(head)
