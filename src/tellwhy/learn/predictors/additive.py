@@ -1,5 +1,6 @@
 """Models whose log-odds are a sum of one term for each feature."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -40,14 +41,14 @@ class BinnedTerms(Part):
     base: Floats
 
     def outputs(self, X: Floats) -> Floats:
-        outputs = np.tile(self.base, (len(X), 1))
-        for rows in batches(len(X), self.terms[:, 0].size):
-            outputs[rows] += self.contributions(X[rows])[1].sum(axis=1)
-        return outputs
+        return _summed(self.base, self._terms, X, self.terms[:, 0].size)
 
     def contributions(self, X: Floats) -> tuple[Floats, Floats]:
+        return self.base, self._terms(X)
+
+    def _terms(self, X: Floats) -> Floats:
         bins = np.column_stack(list(map(np.searchsorted, self.edges, X.T)))
-        return self.base, self.terms[np.arange(len(self.edges)), bins]
+        return self.terms[np.arange(len(self.edges)), bins]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +67,7 @@ class GaussianTerms(Part):
     """The training rows' average of (x - mean) ** 2 / variance."""
 
     def outputs(self, X: Floats) -> Floats:
-        outputs = np.tile(self._base(), (len(X), 1))
-        for rows in batches(len(X), self.means.size):
-            outputs[rows] += self._terms(X[rows]).sum(axis=1)
-        return outputs
+        return _summed(self._base(), self._terms, X, self.means.size)
 
     def contributions(self, X: Floats) -> tuple[Floats, Floats]:
         return self._base(), self._terms(X)
@@ -81,3 +79,11 @@ class GaussianTerms(Part):
     def _terms(self, X: Floats) -> Floats:
         distances = (X[:, :, None] - self.means) ** 2 / self.variances
         return as_logit_outputs((self.typical_distances - distances) / 2)
+
+
+def _summed(base: Floats, terms: Callable[[Floats], Floats], X: Floats, per_row: int) -> Floats:
+    """The base plus each row's terms, of which only a batch is held at a time."""
+    outputs = np.tile(base, (len(X), 1))
+    for rows in batches(len(X), per_row):
+        outputs[rows] += terms(X[rows]).sum(axis=1)
+    return outputs
